@@ -1,0 +1,1 @@
+"""Two engines for one relation: `reference` states the rules, and `solver` is quick."""

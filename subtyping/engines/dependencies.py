@@ -1,0 +1,129 @@
+"""Which variables the open goals of a store can still affect, and what follows from that."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+
+from ..terms.binding import outermost_first, rename
+from ..terms.intern import ANY, may_be_diagonal
+from ..terms.nodes import FLEXIBLE, UNKNOWN, Term, Tuple, Union, Var
+from .goals import Choice, Goal
+from .store import NO_BOUNDS, Store
+
+
+def _flexible(terms: Iterable[Term]) -> list[Var]:
+    return [v for term in terms if term.flags & UNKNOWN for v in term.variables if v.role == FLEXIBLE]
+
+
+def reach(store: Store, terms: Iterable[Term]) -> set[Var]:
+    """The flexible variables in `terms`, and in the bounds gathered on those, and so on."""
+    found: set[Var] = set()
+    waiting = _flexible(terms)
+    while waiting:
+        variable = waiting.pop()
+        if variable not in found:
+            found.add(variable)
+            if variable in store.bounds and variable not in store.settled:
+                waiting += _flexible(store.bounds[variable].terms())
+    store.scopes.judge.spend(1 + len(found) // 16)
+    return found
+
+
+def _open_variables(store: Store, choice: Choice) -> set[Var]:
+    return reach(store, choice.goal[:2]).difference(store.settled)
+
+
+def shared_variables(store: Store, choices: list[Choice]) -> set[Var]:
+    """The variables that more than one choice can affect."""
+    users = Counter(variable for choice in choices for variable in _open_variables(store, choice))
+    return {variable for variable, count in users.items() if count > 1}
+
+
+def independent_groups(store: Store, choices: list[Choice]) -> list[list[Choice]]:
+    """Groups of choices with no open variable in common, smallest first."""
+    leaders = list(range(len(choices)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = index = leaders[leaders[index]]
+        return index
+
+    first_user: dict[Var, int] = {}
+    for index, choice in enumerate(choices):
+        for user in {first_user.setdefault(variable, index) for variable in _open_variables(store, choice)}:
+            leaders[leader(user)] = leader(index)
+    groups: dict[int, list[Choice]] = {}
+    for index, choice in enumerate(choices):
+        groups.setdefault(leader(index), []).append(choice)
+    return sorted(groups.values(), key=len)
+
+
+def state_key(store: Store, group: list[Choice]) -> Hashable:
+    """All that the outcome of a group depends on. A variable past its last use is forgotten."""
+    variables = reach(store, [side for choice in group for side in choice.goal[:2]])
+    known = [(v, store.settled.get(v) or store.bounds.get(v, NO_BOUNDS).key()) for v in variables]
+    return frozenset([choice.goal for choice in group]), frozenset(known)
+
+
+def widen_unconstrained(store: Store) -> None:
+    """Settles each variable that can gain only lower bounds, and need not be concrete, at its upper bound.
+
+    Such a variable accepts whatever its bound accepts, so it need not tie its goals together.
+    """
+    goals = [choice.goal for choice in store.choices]
+    variables = reach(store, [side for goal in goals for side in goal[:2]]).difference(store.settled)
+    constrained = set(_flexible([goal.left for goal in goals]))
+    rights = [goal.right for goal in goals]
+    for variable in variables:
+        bounds = store.bounds.get(variable, NO_BOUNDS)
+        constrained.update(_flexible([variable.lower, *[term for term, _ in bounds.lowers]]))
+        rights += [variable.upper, *bounds.uppers]
+    constrained.update(_not_covariant(rights))
+    for variable in outermost_first(variables - constrained):
+        upper = rename(variable.upper, store.settled)
+        plain = not upper.flags & UNKNOWN and not store.bounds.get(variable, NO_BOUNDS).uppers
+        if plain and not may_be_diagonal(variable.usage, variable.lower):
+            store.settle(variable, upper)
+
+
+def _not_covariant(rights: list[Term]) -> set[Var]:
+    found: set[Var] = set()
+    visited: set[Term] = set()
+    while rights:
+        term = rights.pop()
+        if term.flags & UNKNOWN and term not in visited:
+            visited.add(term)
+            if type(term) is Union:
+                rights += term.parts
+            elif type(term) is Tuple:
+                rights += [*term.elements, term.tail or ANY]
+                found.update((term.length or ANY).variables)
+            elif type(term) is not Var or term.role != FLEXIBLE:
+                # An inner binder may go on to put its variable, and so its bounds, anywhere.
+                found.update(term.variables)
+    return found
+
+
+def mirror_images(store: Store, group: list[Choice], first: tuple[Goal, ...], second: tuple[Goal, ...]) -> bool:
+    """Whether swapping two untouched variables turns one option into the other and leaves the group as it is."""
+    if len(first) != 1 or len(second) != 1 or first[0].left is not second[0].left:
+        return False
+    ours, theirs = first[0].right.variables, second[0].right.variables
+    if len(ours - theirs) != 1 or len(theirs - ours) != 1:
+        return False
+    (one,), (other,) = ours - theirs, theirs - ours
+    alike = one.parts == other.parts and (one.usage, one.role, one.level) == (other.usage, FLEXIBLE, other.level)
+    if not alike or other.role != FLEXIBLE or (one.lower.flags | one.upper.flags) & UNKNOWN:
+        return False
+    if any(variable in store.bounds or variable in store.settled for variable in (one, other)):
+        return False
+    swap: dict[Var, Term] = {one: other, other: one}
+    done: dict[Term, Term] = {}
+    if rename(first[0].right, swap, done) is not second[0].right:
+        return False
+    goals = {choice.goal for choice in group}
+    for variable in frozenset().union(*{side.variables for goal in goals for side in goal[:2]}).union(store.bounds):
+        terms = [*variable.parts, *store.bounds.get(variable, NO_BOUNDS).terms()]
+        if any(one in term.variables or other in term.variables for term in terms):
+            return False
+    store.scopes.judge.spend(len(goals))
+    return all(Goal(rename(left, swap, done), rename(right, swap, done), at) in goals for left, right, at in goals)

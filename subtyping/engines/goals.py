@@ -1,0 +1,148 @@
+"""What the solver's search works on: goals, choices, and the variables of one query."""
+
+from typing import Final, NamedTuple
+
+from ..terms import intern
+from ..terms.binding import open_binders
+from ..terms.intern import ANY, BOTTOM
+from ..terms.nodes import CHOICES, COUNTS, FLEXIBLE, OPENS, PINNED, RIGID, SPLITS, Term, Tuple, Union, Var, Where
+from ..terms.occurrences import Usage
+from .budget import Meter
+from .rules import narrowed
+
+ROOT: Final = 0
+
+
+class Judge(Meter):
+    """Answers the questions that have no right variable in them. `Solver` is the one subclass."""
+
+    __slots__ = ()
+
+    def holds(self, left: Term, right: Term) -> bool:
+        raise NotImplementedError
+
+    def equal(self, left: Term, right: Term) -> bool:
+        raise NotImplementedError
+
+    def candidates(self, left: Term, right: Term) -> list[Term]:
+        """The members of `right` that some member of `left` may be below."""
+        raise NotImplementedError
+
+
+class Place(NamedTuple):
+    """As in the reference, with each path numbered: positive in a tuple, else a root."""
+
+    level: int
+    site: int = ROOT
+    repeats_below: int = 0
+    # Outside every parameter, bound and Vararg, each left member has an environment of its own.
+    outermost: bool = False
+
+    def shared(self) -> "Place":
+        """The same place, with one environment for all left members."""
+        return Place(self.level, self.site, self.repeats_below)
+
+
+class Goal(NamedTuple):
+    """`left <: right` at a place, or `left == right` if there is no place."""
+
+    left: Term
+    right: Term
+    place: Place | None
+
+
+def below(left: Term, right: Term, place: Place) -> Goal:
+    """A goal that forgets its site where that cannot matter, so that repeats of it coincide."""
+    if not right.flags & COUNTS and not left.flags & (OPENS | CHOICES if place.outermost else OPENS):
+        place = Place(place.level)
+    return Goal(left, right, place)
+
+
+class Choice(NamedTuple):
+    """A goal that needs a search: it holds if all the goals of some option do.
+
+    In a `universal` one the left has unions to split first, and each piece gets its own option.
+    """
+
+    goal: Goal
+    options: tuple[tuple[Goal, ...], ...]
+    universal: bool = False
+    # One more option: split a left union, and prove every piece in the one environment.
+    may_split: bool = False
+
+
+class Scopes:
+    """Names the sites and variables of one query. A goal gets the same ones on every branch."""
+
+    __slots__ = ("_openings", "_serial", "_sites", "_taken", "homes", "judge")
+
+    def __init__(self, judge: Judge, taken: frozenset[Var]) -> None:
+        self.judge = judge
+        self.homes: dict[Var, Place] = {}  # where each flexible variable checks its bounds
+        self._taken = {variable.serial for variable in taken}
+        self._serial = -1
+        self._sites: dict[tuple[int, int], int] = {}
+        self._openings: dict[tuple[Goal, int], tuple[list[Var], Term]] = {}
+
+    def site(self, parent: int, position: int) -> int:
+        return self._sites.setdefault((parent, position), len(self._sites) + 1)
+
+    def variable(self, name: str, lower: Term, upper: Term, usage: Usage, role: int, level: int) -> Var:
+        self._serial += 1
+        while self._serial in self._taken:
+            self._serial += 1
+        return intern.variable(name, lower, upper, usage, role, level, self._serial)
+
+    def open(self, term: Term, role: int, goal: Goal) -> tuple[list[Var], Term]:
+        """Opens the leading binders of `term`, which is a side of `goal`."""
+        opening = self._openings.get((goal, role))
+        if opening is None:
+            place = goal.place
+            assert place is not None
+
+            def make(binder: Where, lower: Term, upper: Term) -> Var:
+                variable = self.variable(binder.name, lower, upper, binder.usage, role, place.level)
+                if role == FLEXIBLE:
+                    self.homes[variable] = Place(place.level, -self.site(place.site, -binder.depth), place.repeats_below)
+                return variable
+
+            opening = self._openings[goal, role] = open_binders(term, make)
+            self.judge.spend(3 * len(opening[0]) + len(opening[1].parts))
+        return opening
+
+    def any_length(self, goal: Goal) -> Term:
+        """The length of the goal's left tuple, whose Vararg names none."""
+        if (goal, PINNED) not in self._openings:
+            assert goal.place is not None
+            self._openings[goal, PINNED] = [], self.variable("N", BOTTOM, ANY, Usage.INVARIANT, RIGID, goal.place.level)
+        return self._openings[goal, PINNED][1]
+
+    def pieces(self, left: Term, site: int, level: int, position: int = -1, through_bounds: bool = True) -> list[Term]:
+        """Splits one union of `left`: the first, or in a tuple the first of the element at `position`."""
+        if type(left) is Union:
+            return list(left.parts)
+        if type(left) is Where:
+            return [self.open(left, RIGID, Goal(left, ANY, Place(level, site)))[1]]
+        if type(left) is Var:
+            return [narrowed(left, piece) for piece in self.pieces(left.upper, site, level)]
+        assert type(left) is Tuple
+        elements = left.elements
+        if position < 0:
+            flag = CHOICES if through_bounds else SPLITS
+            position = next(index for index, element in enumerate(elements) if element.flags & flag)
+        self.judge.spend(1 + len(elements) // 8)
+        return [
+            intern.tuple_((*elements[:position], piece, *elements[position + 1 :]), left.tail, left.length)
+            for piece in self.pieces(elements[position], self.site(site, position), level, -1, through_bounds)
+        ]
+
+
+def pinned(value: Term) -> Term:
+    """What stands for a right variable once its value is known.
+
+    It is still a variable, because `Type{T}` and `Tuple{T}` do not behave as they would with the
+    value written in. It is the same one for equal values, so goals that mention it meet in the memo.
+    """
+    if type(value) is Var and not value.flags & CHOICES:
+        return value
+    return intern.variable("T", value, value, Usage.INVARIANT, PINNED, 0, 0)

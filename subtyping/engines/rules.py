@@ -1,0 +1,149 @@
+"""The vocabulary that both engines share: tuple lengths, scopes and the diagonal test.
+
+Nothing here searches or recurses into a subtyping question.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
+
+from ..terms import intern
+from ..terms.binding import close_binders, outermost_first, rename
+from ..terms.builtins import is_type_of_type, kind_of
+from ..terms.intern import ANY, BOTTOM, is_leaf, may_be_diagonal
+from ..terms.nodes import CONCRETE, FLEXIBLE, NARROWED, PINNED, RIGID, UNKNOWN, Offset, Term, Tuple, Value, Var
+from ..terms.occurrences import Usage
+
+Pair = tuple[Term, Term]
+
+
+class Alignment(NamedTuple):
+    """What must hold for one tuple to be below another."""
+
+    fixed: list[Pair]  # for each fixed element of the left, its place on the right
+    repeated: list[Pair]  # the left's Vararg element, and each right element that it may meet
+    lengths: Pair | None  # two lengths that must be equal
+
+
+def align(left: Tuple, right: Tuple, any_length: Callable[[], Term]) -> Alignment | None:
+    """None if the lengths rule it out. `any_length` makes a variable for a free left length."""
+    surplus = len(left.elements) - len(right.elements)
+    if surplus > 0 and right.tail is None:
+        return None
+    # Only a length that the right side chooses can stretch to fit.
+    stretches = type(left.length) is Var and left.length.role != RIGID
+    if not stretches and (surplus < 0 or (left.tail is not None and right.tail is None)):
+        return None
+    fixed = list(zip(left.elements, right.elements, strict=False))
+    if right.tail is not None:
+        fixed += [(element, right.tail) for element in left.elements[len(right.elements) :]]
+    if left.tail is None:
+        return Alignment(fixed, [], right.length and (intern.integer(surplus), right.length))
+    rest = right.elements[len(left.elements) :] + (() if right.tail is None else (right.tail,))
+    repeated = [(left.tail, element) for element in rest]
+    if right.tail is not None and right.length is None and surplus >= 0:
+        return Alignment(fixed, repeated, None)
+    needed = intern.integer(0) if right.tail is None else right.length or ANY
+    lengths = intern.offset(left.length or any_length(), max(surplus, 0)), intern.offset(needed, max(-surplus, 0))
+    return Alignment(fixed, repeated, lengths)
+
+
+def is_minimum(length: Term) -> bool:
+    """Whether this says "at least", so that it is a bound to stay below and not a value to equal."""
+    return type(length) is Offset and length.base is ANY
+
+
+def cancel_offsets(left: Term, right: Term) -> Pair | None:
+    """The same equation between two values with a common count taken off; None if it has no solution."""
+    counts = []
+    for side in left, right:
+        if type(side) is Offset:
+            counts.append(side.count)
+        elif type(side) is Value and type(side.python) is int and side.python > 0:
+            counts.append(side.python)
+        else:
+            return None
+    if type(left) is Value and type(right) is Value:
+        return None
+    return intern.offset(left, -min(counts)), intern.offset(right, -min(counts))
+
+
+def narrowed(variable: Var, member: Term) -> Var:
+    """One use of a left variable, taken to lie in one member of its upper bound."""
+    origin = variable.origin or variable
+    return intern.variable(origin.name, origin.lower, member, origin.usage, RIGID, origin.level, origin.serial, origin)
+
+
+def unnarrowed(term: Term) -> Term:
+    if not term.flags & NARROWED:
+        return term
+    return rename(term, {variable: variable.origin for variable in term.variables if variable.origin})
+
+
+def seen_from(level: int, term: Term) -> Term:
+    """The least type above `term` that a right variable of this level may mention.
+
+    A variable is chosen before the left variables of deeper scopes are, so it cannot depend on them.
+    """
+    term = unnarrowed(term)
+    if term.level <= level:
+        return term
+    if type(term) is Offset:
+        return term if term.flags & UNKNOWN else ANY
+    hidden = [variable for variable in term.variables if variable.role != FLEXIBLE and variable.level > level]
+    return close_binders(outermost_first(hidden), term, keep_usage=True)
+
+
+def fits_one_concrete_type(
+    lowers: Iterable[Term], counted: Collection[Term], equal: Callable[[Term, Term], bool]
+) -> bool:
+    """The diagonal test: whether one concrete type is above all of a variable's lower bounds.
+
+    `counted` are those that came from its uses. More bounds never turn a no into a yes, so the
+    test can be made after each.
+    """
+    bounds = _known_members(lowers)
+    uses = _known_members(counted)
+    variables = [use for use in uses if type(use) is Var]
+    # Julia keeps two unrelated variables apart even if one concrete type is above both.
+    if any(a not in _chain(b) and b not in _chain(a) for a in variables for b in variables):
+        return False
+    for candidate in dict.fromkeys(above for bound in bounds for above in _chain(bound)):
+        if type(candidate) is Var:
+            repeated = candidate.usage == Usage.REPEATED or all(use is candidate for use in uses)
+            concrete = repeated and may_be_diagonal(candidate.usage, candidate.lower)
+        else:
+            concrete = is_leaf(candidate)
+        if concrete and all(_under(bound, candidate, equal) for bound in bounds):
+            return True
+    return not bounds
+
+
+def _known_members(terms: Iterable[Term]) -> list[Term]:
+    """A flexible variable says nothing itself: its own lower bounds follow it."""
+    found: list[Term] = []
+    for term in terms:
+        for member in intern.members(term):
+            if type(member) is Var and member.role == PINNED:
+                found += _known_members([member.upper])
+            elif type(member) is not Var or member.role == RIGID:
+                found.append(member)
+    return list(dict.fromkeys(found))
+
+
+def _chain(term: Term) -> list[Term]:
+    """The term, the upper bounds above a variable, and the kind above a `Type{...}`."""
+    chain = [term]
+    while type(term) is Var:
+        term = term.upper
+        chain.append(term)
+    if is_type_of_type(term := intern.core(term)) and (kind := kind_of(term.parts[0])):
+        chain.append(kind)
+    return chain
+
+
+def _under(bound: Term, concrete: Term, equal: Callable[[Term, Term], bool]) -> bool:
+    chain = _chain(bound)
+    if concrete in chain or BOTTOM in chain:
+        return True
+    top = concrete.lower if type(concrete) is Var else concrete
+    return top in chain or any(above.flags & top.flags & CONCRETE and equal(above, top) for above in chain)

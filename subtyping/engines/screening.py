@@ -1,0 +1,179 @@
+"""Quick ways to rule right sides out. None of them ever rules out a true one."""
+
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+from ..terms.builtins import KIND_HEADS
+from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD, TYPE_HEAD, core
+from ..terms.nodes import IRREGULAR, PINNED, Bound, Data, Head, Term, Tuple, Union, Value, Var, Where
+
+# How far down the screens look. Deeper differences are left to the solver, which has a memo.
+_CLASH_DEPTH: Final = 2
+_INDEX_DEPTH: Final = 5
+# Unions wider than this are not searched member by member.
+_CLASH_WIDTH: Final = 16
+_ALL: Final = -1
+
+
+def clashes(left: Term, right: Term, depth: int = _CLASH_DEPTH) -> bool:
+    """Whether no member of `left` can be below `right`, whatever the variables turn out to be."""
+    low, high = left.head, right.head
+    if low is None or high is None:
+        if type(left) is Union and 0 < len(left.parts) <= _CLASH_WIDTH:
+            return all(clashes(member, right, depth) for member in left.parts)
+        if low is not None and type(right) is Union and len(right.parts) <= _CLASH_WIDTH:
+            return all(clashes(left, member, depth) for member in right.parts)
+        return False
+    if low is not high:
+        return high not in low.ancestors and not (low is TYPE_HEAD and high in KIND_HEADS)
+    left, right = core(left), core(right)
+    if type(left) is Tuple and type(right) is Tuple:
+        surplus = len(left.elements) - len(right.elements)
+        if (surplus > 0 and right.tail is None) or (surplus < 0 and left.length is None):
+            return True
+        if depth:
+            for below, above in zip(left.elements, right.elements, strict=False):
+                if below is not above and clashes(below, above, depth - 1):
+                    return True
+        return False
+    for first, second in zip(left.parts, right.parts, strict=False):
+        if type(second) is Var and second.role == PINNED:
+            second = second.upper
+        if first is not second and not (first.flags | second.flags) & IRREGULAR:
+            return True
+    return type(left) is Value and type(right) is Value and left is not right
+
+
+# The binders around a subterm, innermost first, as a linked list.
+_Scope = tuple[Where, "_Scope"] | None
+_Scoped = tuple[Term, _Scope]
+
+
+def _erased(term: Term, scope: _Scope) -> _Scoped:
+    """Steps under binders, and from a bound variable to its upper bound."""
+    while True:
+        if type(term) is Where:
+            term, scope = term.body, (term, scope)
+        elif type(term) is Bound and scope is not None:
+            for _ in range(term.index):
+                scope = scope[1] or scope
+            term, scope = scope[0].upper, scope[1]
+        else:
+            return term, scope if term.loose else None
+
+
+class _Group:
+    """The entries with one head, or the tuples of one shape, indexed by each of their parts."""
+
+    __slots__ = ("mask", "parts")
+
+    def __init__(self, count: int, depth: int) -> None:
+        self.mask = 0
+        self.parts = [SupertypeIndex(depth=depth - 1) for _ in range(count if depth else 0)]
+
+
+class SupertypeIndex:
+    """Finds the entries that may be above a type, without a look at the others.
+
+    An entry is a bit. Every part is treated as covariant, because equal parameters are also below
+    each other. Entries are sorted into the tree only when a query first needs them.
+    """
+
+    __slots__ = ("_answers", "_depth", "_groups", "_shapes", "_unsorted", "_values", "_wild")
+
+    def __init__(self, entries: Iterable[Term] = (), depth: int = _INDEX_DEPTH) -> None:
+        self._depth = depth
+        self._wild = 0
+        self._values: dict[Term, int] = {}
+        self._groups: dict[Head, _Group] = {}
+        self._shapes: dict[tuple[int, bool], _Group] = {}
+        self._unsorted: dict[_Scoped, int] = {}
+        self._answers: dict[Term, int] = {}
+        for position, entry in enumerate(entries):
+            self.add(entry, 1 << position)
+
+    def add(self, entry: Term, mask: int, scope: _Scope = None) -> None:
+        key = entry, scope if entry.loose else None
+        self._unsorted[key] = self._unsorted.get(key, 0) | mask
+
+    def _sort(self, entry: Term, scope: _Scope, mask: int) -> None:
+        entry, scope = _erased(entry, scope)
+        if type(entry) is Union:
+            for member in entry.parts:
+                # A bare variable here could lead through a long chain of bounds.
+                self._sort(ANY if type(member) is Bound else member, scope, mask)
+            return
+        if type(entry) is Value:
+            self._values[entry] = self._values.get(entry, 0) | mask
+            return
+        if type(entry) is Tuple:
+            shape = len(entry.elements), entry.tail is not None
+            group = self._shapes.get(shape) or self._shapes.setdefault(shape, _Group(sum(shape), self._depth))
+        elif type(entry) is Data and entry is not ANY:
+            group = self._groups.get(entry.head)
+            group = group or self._groups.setdefault(entry.head, _Group(len(entry.parts), self._depth))
+        else:
+            self._wild |= mask
+            return
+        group.mask |= mask
+        for index, part in zip(group.parts, entry.parts, strict=False):
+            index.add(part, mask, scope)
+
+    def above(self, term: Term, scope: _Scope = None) -> int:
+        """A mask with the bit of every entry that may be a supertype of `term`. It may be negative."""
+        if self._unsorted:
+            for (entry, entry_scope), mask in list(self._unsorted.items()):
+                self._sort(entry, entry_scope, mask)
+            self._answers.clear()
+            self._unsorted.clear()
+        if term.loose:
+            return self._search(*_erased(term, scope))
+        found = self._answers.get(term)
+        if found is None:
+            if len(self._answers) > _CLASH_WIDTH:
+                self._answers.clear()
+            found = self._answers[term] = self._search(*_erased(term, None))
+        return found
+
+    def _search(self, term: Term, scope: _Scope) -> int:
+        found = self._wild
+        if type(term) is Value:
+            return found | self._values.get(term, 0)
+        if type(term) is Tuple:
+            return found | self._tuples_above(term, scope)
+        if type(term) is not Data:
+            # An entry above a union is above its first member.
+            member = term.parts[0] if type(term) is Union and term is not BOTTOM else None
+            return _ALL if member is None or type(member) is Bound else self.above(member, scope)
+        for head in (*term.head.ancestors, *KIND_HEADS) if term.head is TYPE_HEAD else term.head.ancestors:
+            group = self._groups.get(head)
+            if group is not None:
+                mask = group.mask
+                if head is term.head:
+                    for index, part in zip(group.parts, term.parts, strict=False):
+                        mask &= index.above(part, scope)
+                found |= mask
+        return found
+
+    def _tuples_above(self, term: Tuple, scope: _Scope) -> int:
+        assert term.head is TUPLE_HEAD
+        found, count = 0, len(term.elements)
+        for (fixed, has_tail), group in self._shapes.items():
+            if (count > fixed and not has_tail) or (count < fixed and term.length is None):
+                continue
+            mask = group.mask
+            for position, element in enumerate(term.elements if group.parts else ()):
+                mask &= group.parts[min(position, fixed)].above(element, scope)
+                if not mask:
+                    break
+            found |= mask
+        return found
+
+
+def set_bits(mask: int, count: int) -> Iterator[int]:
+    """The positions below `count` whose bits are set."""
+    mask &= (1 << count) - 1
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest

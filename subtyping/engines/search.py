@@ -1,0 +1,239 @@
+"""The search over the choices that a store leaves open.
+
+The question is "for all members of the left unions, are there right choices that work?". The
+search looks for one witness depth-first. It splits a left union only if no single witness serves
+all members, and it solves independent groups of goals apart and remembers their outcomes.
+"""
+
+from collections.abc import Hashable, Iterator
+from typing import Final
+
+from ..terms import intern
+from ..terms.nodes import CHOICES, SPLITS, UNKNOWN, Term, Tuple, Var
+from .dependencies import independent_groups, mirror_images, shared_variables, state_key, widen_unconstrained
+from .goals import Choice, Goal, Place, Scopes, below
+from .screening import clashes
+from .store import Store
+
+# Once this many options of a choice have survived a trial, it is not forced, and the rest can wait.
+_TRIALS: Final = 3
+
+
+class Search:
+    __slots__ = ("_outcomes",)
+
+    def __init__(self) -> None:
+        self._outcomes: dict[Hashable, bool] = {}
+
+    def solve(self, store: Store) -> Store | None:
+        """A store in which all the choices are made, or None.
+
+        A variable whose value differs from one left member to the next is left as it was.
+        """
+        if not store.choices:
+            return store
+        return _first_fit(store) or self._solve_groups(store)
+
+    def _solve_groups(self, store: Store) -> Store | None:
+        solved = propagate(store, widen=True)
+        if solved is None:
+            return None
+        for group in independent_groups(solved, solved.choices):
+            solved = self._solve_group(solved, group)
+            if solved is None:
+                return None
+        return solved
+
+    def _solve_group(self, store: Store, group: list[Choice]) -> Store | None:
+        key = state_key(store, group)
+        known = self._outcomes.get(key)
+        if known is not None:
+            store.scopes.judge.memo_hits += 1
+            return store.branch() if known else None
+        if any(choice.universal for choice in group):
+            holds = self._outcomes[key] = self._without_splitting(store, group) or self._for_every_piece(store, group)
+            return store.branch() if holds else None
+        solved = self._for_some_option(store, group)
+        if solved is None:
+            self._outcomes[key] = False
+        return solved
+
+    def _for_some_option(self, store: Store, group: list[Choice]) -> Store | None:
+        choice = min(group, key=lambda choice: (_is_guess(choice), len(choice.options) + choice.may_split))
+        rest = [other for other in group if other is not choice]
+        failed: tuple[Goal, ...] = ()
+        for option in options(store.scopes, choice):
+            if not mirror_images(store, group, failed, option):
+                trial = store.branch(rest)
+                if trial.add(option) and (solved := self._solve_groups(trial)):
+                    return solved
+            failed = option
+        return None
+
+    def _without_splitting(self, store: Store, group: list[Choice]) -> bool:
+        """Tries one right member for all the left's members, whose variables may still vary with them."""
+        trial = store.branch()
+        progress = False
+        for choice in group:
+            if type(choice.goal.right) is Var or not choice.universal:
+                trial.choices.append(choice)
+                continue
+            left, right, place = choice.goal
+            assert place is not None
+            members = store.scopes.judge.candidates(left, right)
+            for member in members if len(members) > 1 else ():
+                attempt = trial.branch()
+                if attempt.add([below(left, member, place)]) and self.solve(attempt.branch(attempt.choices)):
+                    attempt.choices += trial.choices
+                    trial, progress = attempt, True
+                    break
+            else:
+                trial.choices.append(choice)
+        return progress and self.solve(trial) is not None
+
+    def _for_every_piece(self, store: Store, group: list[Choice]) -> bool:
+        choice = next(choice for choice in group if choice.universal)
+        rest = [other for other in group if other is not choice]
+        trials = []
+        for goal in split(store.scopes, choice):
+            trials.append(store.branch(rest))
+            if not trials[-1].add([goal]):
+                return False
+        for trial in trials:
+            if self.solve(trial) is None:
+                return False
+        return True
+
+
+def options(scopes: Scopes, choice: Choice) -> Iterator[tuple[Goal, ...]]:
+    yield from choice.options
+    if choice.may_split:
+        yield tuple(split(scopes, choice))
+
+
+def split(scopes: Scopes, choice: Choice) -> list[Goal]:
+    """The choice's goal once for each piece of one left union."""
+    left, right, place = choice.goal
+    assert place is not None
+    position = -1
+    if type(left) is Tuple and choice.universal and choice.options:
+        alive = [option[0].right for option in choice.options]
+        right, position = intern.union(alive), telling_position(left, alive)
+    # A variable takes a left variable whole, so splitting that one's bound would gain nothing.
+    whole = type(right) is Var and left.flags & SPLITS
+    pieces = scopes.pieces(left, place.site, place.level, position, through_bounds=not whole)
+    return [below(piece, right, place) for piece in pieces]
+
+
+def telling_position(left: Tuple, rights: list[Term]) -> int:
+    """The element whose members rule out the most right sides."""
+    cores = [core for core in map(intern.core, rights) if type(core) is Tuple]
+
+    def ruled_out(position: int) -> int:
+        slots = [core.elements[position] for core in cores if position < len(core.elements)]
+        return sum(clashes(member, slot) for member in intern.members(left.elements[position]) for slot in slots)
+
+    return max([index for index, element in enumerate(left.elements) if element.flags & CHOICES], key=ruled_out)
+
+
+def _is_guess(choice: Choice) -> bool:
+    """A known left side calls for its variables' values; an unknown one would only guess at them."""
+    return bool(choice.goal.left.flags & UNKNOWN)
+
+
+def _first_fit(store: Store) -> Store | None:
+    """Takes the first option of each choice that fits, with one environment for all left members."""
+    waiting = sorted(store.choices, key=_is_guess)[::-1]
+    while waiting:
+        choice = waiting.pop()
+        left, right, place = choice.goal
+        assert place is not None
+        for option in [(below(left, right, place.shared()),)] if choice.universal else choice.options:
+            trial = store.branch()
+            if trial.add(option):
+                store = trial
+                waiting += trial.choices[::-1]
+                break
+        else:
+            return None
+    return store
+
+
+def propagate(store: Store, widen: bool = False) -> Store | None:
+    """Drops the options that fail at once, and takes those that are forced or cost nothing."""
+    store = store.branch(store.choices)
+    progress = True
+    while progress and store.choices:
+        if widen:
+            widen_unconstrained(store)
+        choices, progress = store.choices, False
+        shared = shared_variables(store, choices) if widen else None
+        waiting: list[Choice] = []
+        for choice in choices:
+            store.choices = []
+            outcome = _examine(store, choice, shared)
+            if outcome is None:
+                return None
+            if isinstance(outcome, Choice):
+                waiting.append(outcome)
+                continue
+            store, progress = outcome, True
+            waiting += store.choices
+            if store.choices:
+                # The new choices may share variables that only their parent could reach.
+                shared = None
+        store.choices = waiting
+    return store
+
+
+def _examine(store: Store, choice: Choice, shared: set[Var] | None) -> Store | Choice | None:
+    """The store with the choice made, or the choice with fewer options, or None if it has none."""
+    goal = store.resolved(choice.goal) if choice.universal else choice.goal
+    if goal != choice.goal or _is_closed(store, goal):
+        trial = store.branch()
+        return trial if trial.resubmit(store.resolved(goal)) else None
+    if choice.universal:
+        return _examine_universal(store, choice) if type(goal.left) is Tuple and choice.options else choice
+    alive: list[tuple[Goal, ...]] = []
+    survivor = None
+    for position, option in enumerate(choice.options):
+        if len(alive) == _TRIALS:
+            alive += choice.options[position:]
+            break
+        trial = store.branch()
+        if trial.add(option):
+            harmless = not trial.touched if shared is None else shared.isdisjoint(trial.touched)
+            if harmless and not trial.choices:
+                return trial
+            alive.append(option)
+            survivor = trial
+    if not alive and choice.may_split:
+        trial = store.branch()
+        return trial if trial.add(split(store.scopes, choice)) else None
+    if len(alive) > 1 or choice.may_split:
+        return choice._replace(options=tuple(alive))
+    return survivor
+
+
+def _is_closed(store: Store, goal: Goal) -> bool:
+    variables = goal.left.variables | goal.right.variables
+    return not any(variable.flags & UNKNOWN for variable in variables.difference(store.settled))
+
+
+def _examine_universal(store: Store, choice: Choice) -> Store | Choice | None:
+    alive = [option for option in choice.options if may_hold(store, option[0])]
+    if len(alive) > 1:
+        return choice._replace(options=tuple(alive))
+    trial = store.branch()
+    return trial if alive and trial.add(alive[0]) else None
+
+
+def may_hold(store: Store, goal: Goal) -> bool:
+    """False only if the goal fails for every member of its left side."""
+    trial = store.branch()
+    trial.optimistic = True
+    return trial.add([goal])
+
+
+def outermost_goal(left: Term, right: Term) -> Goal:
+    return Goal(left, right, Place(max(left.level, right.level), outermost=True))

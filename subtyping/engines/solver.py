@@ -1,0 +1,179 @@
+"""The solver: the reference's answers, quickly.
+
+This module answers closed questions, those with no right variable left to choose, and memoizes
+them by node. Left variables carry their bounds, so such an answer holds wherever it is asked.
+A right `where` starts a search (`store`, `search`), which comes back here for its closed parts.
+"""
+
+from typing import Final
+
+from ..caches import memo_table
+from ..terms import intern
+from ..terms.builtins import KIND_HEADS, kind_of, upcast
+from ..terms.intern import ANY, TYPE_HEAD
+from ..terms.nodes import CHOICES, IRREGULAR, RIGID, Data, Term, Tuple, Union, Var, Where
+from .cover import Cover, alternatives
+from .goals import Judge, Scopes
+from .scoping import narrow_scopes
+from .screening import SupertypeIndex, clashes, set_bits
+from .search import Search, may_hold, outermost_goal, telling_position
+from .store import Store, may_hide_variable
+
+# A union with more members than this gets an index.
+_WIDE: Final = 8
+
+# Only finished answers are written, so an interrupted or undecided query leaves the memo sound.
+answers: Final[dict[tuple[Term, Term], bool]] = memo_table()
+_indexes: Final[dict[Term, SupertypeIndex]] = memo_table()
+
+
+class Solver(Judge):
+    __slots__ = ()
+
+    def holds(self, left: Term, right: Term) -> bool:
+        if left is right or right is ANY:
+            return True
+        low, high = left.head, right.head
+        if low is not None and high is not None and low is not high and low is not TYPE_HEAD:
+            if high not in low.ancestors:
+                return False
+            if not right.parts:
+                return True
+        answer = answers.get((left, right))
+        if answer is not None:
+            self.memo_hits += 1
+            return answer
+        self.steps += 1
+        if self.steps > self.limit:
+            raise self.exhausted()
+        answer = answers[left, right] = self._decide(left, right)
+        return answer
+
+    def equal(self, left: Term, right: Term) -> bool:
+        if left is right:
+            return True
+        if not (left.flags | right.flags) & IRREGULAR:
+            return False
+        if type(left) is Data and type(right) is Data:
+            # Invariance makes the two directions one question.
+            return left.head is right.head and self.holds(left, right)
+        return self.holds(left, right) and self.holds(right, left)
+
+    def candidates(self, left: Term, right: Term) -> list[Term]:
+        members = intern.members(right)
+        if len(members) > _WIDE and not left.flags & CHOICES:
+            index = _indexes.get(right)
+            if index is None:
+                self.spend(len(members))
+                index = _indexes[right] = SupertypeIndex(members)
+            members = tuple([members[position] for position in set_bits(index.above(left), len(members))])
+        self.spend(len(members) // 4)
+        return [member for member in members if not clashes(left, member)]
+
+    def _decide(self, left: Term, right: Term) -> bool:
+        if type(left) is Data and type(right) is Data:
+            return self._nominal(left, right)
+        if type(left) is Union:
+            present = frozenset(right.parts) if type(right) is Union else ()
+            for member in left.parts:
+                if member not in present and not self.holds(member, right):
+                    return False
+            return True
+        if type(left) is Var:
+            return self._variable(left, right)
+        if type(right) is Var:
+            return self.holds(left, right.lower)
+        if type(left) is Tuple and type(right) is Tuple and left.tail is None and right.length is None:
+            return self._fixed_tuple(left, right)
+        if type(right) is Union and (not left.flags & CHOICES or type(left) is not Where):
+            return self._union(left, right)
+        if clashes(left, right):
+            return False
+        if type(left) is Where:
+            goal = outermost_goal(left, right)
+            return self.holds(Scopes(self, left.variables | right.variables).open(left, RIGID, goal)[1], right)
+        narrow = narrow_scopes(right)
+        return self.witness(left, right) is not None if narrow is right else self.holds(left, narrow)
+
+    def _nominal(self, left: Data, right: Data) -> bool:
+        if left.head is not right.head:
+            if left.head is TYPE_HEAD:
+                return kind_of(left.parts[0]) is right
+            if left.head in KIND_HEADS:
+                return type(right.parts[0]) is Var and self.holds(TYPE_HEAD.wrapper, right)
+        for first, second in zip(upcast(left, right.head).parts, right.parts, strict=True):
+            if first is not second and not self.equal(first, second):
+                return False
+        return True
+
+    def _fixed_tuple(self, left: Tuple, right: Tuple) -> bool:
+        surplus = len(left.elements) - len(right.elements)
+        slots = right.elements
+        if surplus:
+            if surplus < 0 or right.tail is None:
+                return False
+            slots += (right.tail,) * surplus
+        self.steps += len(slots) // 16
+        for element, slot in zip(left.elements, slots, strict=False):
+            if element is not slot and slot is not ANY and not self.holds(element, slot):
+                return False
+        return True
+
+    def _variable(self, left: Var, right: Term) -> bool:
+        if type(right) is Where and may_hide_variable(right):
+            return self.witness(left, right) is not None
+        if type(right) is Var and (left.origin is right or self.holds(left, right.lower)):
+            return True
+        if type(right) is Union:
+            for member in right.parts:
+                if may_hide_variable(member) and self.holds(left, member):
+                    return True
+        return self.holds(left.upper, right)
+
+    def _union(self, left: Term, right: Term) -> bool:
+        members = self.candidates(left, right)
+        for member in members:
+            if self.holds(left, member):
+                return True
+        if type(left) is Where:
+            # Its variable is chosen before the member is, but cannot change which one fits.
+            return False
+        return type(left) is Tuple and bool(left.flags & CHOICES) and len(members) > 1 and self._covered(left, members)
+
+    def _covered(self, left: Tuple, members: list[Term]) -> bool:
+        """Whether `members` hold `left` between them, though none holds it alone."""
+        rights = [right for member in members for right in alternatives(member) if not clashes(left, right)]
+        taken = left.variables.union(*[right.variables for right in rights])
+        scopes = Scopes(self, taken)
+        # A variable that ties positions together rules out a matrix, for as long as its tuple is in the running.
+        rights = [r for r in rights if type(r) is Tuple or may_hold(Store(scopes), outermost_goal(left, r))]
+        tuples = [right for right in rights if type(right) is Tuple]
+        if len(tuples) == len(rights):
+            return Cover(self, taken).uncovered(left, tuples) is None
+        remaining = intern.union(rights)
+        self.spend(len(left.elements) * len(rights) // 8)
+        for piece in scopes.pieces(left, 0, max(left.level, remaining.level), telling_position(left, rights)):
+            if not self.holds(piece, remaining):
+                return False
+        return True
+
+    def witness(self, left: Term, right: Term) -> Store | None:
+        """Searches for values of the right side's variables. `left` is neither a union nor a `where`."""
+        store = Store(Scopes(self, left.variables | right.variables))
+        return Search().solve(store) if store.expand(outermost_goal(left, right)) and store.add([]) else None
+
+    def maximal(self, members: list[Term]) -> list[Term]:
+        """The members that are below no other one. Of two equal members the first stays."""
+        # Only an equal type is above a concrete one, and equal regular types are identical.
+        wide = [member for member in members if member.flags & IRREGULAR or not intern.is_leaf(member)]
+        if len(members) < 2 or not (wide or any(member.head in KIND_HEADS for member in members)):
+            return members
+        index = SupertypeIndex(members) if len(members) > _WIDE else None
+        kept = dict.fromkeys(members)
+        for member in reversed(members):
+            others = set_bits(index.above(member), len(members)) if index else range(len(members))
+            for other in [members[position] for position in others]:
+                if other is not member and other in kept and self.holds(member, other):
+                    del kept[member]
+                    break
+        return list(kept)

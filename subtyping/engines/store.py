@@ -1,0 +1,349 @@
+"""The solver's state: bounds on the right side's variables, and the goals still open.
+
+`Store.add` applies every rule that involves no choice. Rules only ever add bounds, and adding one
+twice changes nothing, so goals can be taken in any order. Cheap ones go first: they pin
+variables, and a goal whose variables are all pinned is a closed question for the memo.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final, Self
+
+from ..terms import intern
+from ..terms.binding import rename
+from ..terms.builtins import KIND_HEADS, kind_of, upcast
+from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, may_be_diagonal
+from ..terms.nodes import (
+    CHOICES,
+    COUNTS,
+    FLEXIBLE,
+    OPENS,
+    PINNED,
+    RIGID,
+    SPLITS,
+    UNKNOWN,
+    Bound,
+    Data,
+    Term,
+    Tuple,
+    Union,
+    Var,
+    Where,
+)
+from . import rules
+from .goals import ROOT, Choice, Goal, Place, Scopes, below, pinned
+from .scoping import narrow_scopes
+from .screening import clashes
+
+MANY: Final = -1
+
+
+class Bounds:
+    """What is known of one right variable, beyond its declaration. Stores share it until one edits."""
+
+    __slots__ = ("counted", "lowers", "owner", "site", "uppers")
+
+    def __init__(self, owner: object, model: Bounds | None = None) -> None:
+        self.owner = owner
+        # Each lower bound comes with the level for the variables that it binds.
+        self.lowers: dict[tuple[Term, int], None] = dict(model.lowers) if model else {}
+        self.uppers: dict[Term, None] = dict(model.uppers) if model else {}
+        self.counted: dict[Term, None] = dict(model.counted) if model else {}
+        self.site: int = model.site if model else ROOT  # of its one covariant use, or MANY
+
+    def terms(self) -> list[Term]:
+        return [*[term for term, _ in self.lowers], *self.uppers]
+
+    def key(self) -> object:
+        return frozenset(self.lowers), frozenset(self.uppers), frozenset(self.counted), self.site
+
+
+NO_BOUNDS: Final = Bounds(None)
+
+
+class Store:
+    __slots__ = ("_later", "_now", "_owner", "_seen", "bounds", "choices", "optimistic", "scopes", "settled", "touched")
+
+    def __init__(self, scopes: Scopes) -> None:
+        self.scopes = scopes
+        self.bounds: dict[Var, Bounds] = {}
+        self.settled: dict[Var, Term] = {}
+        self.choices: list[Choice] = []
+        self.touched: list[Var] = []  # the variables changed since this store was copied
+        # Assume the best of left unions: what fails then, fails for every member.
+        self.optimistic = False
+        self._seen: set[Goal] = set()
+        self._now: list[Goal] = []
+        self._later: list[Goal] = []
+        self._owner = object()
+
+    def branch(self, choices: Iterable[Choice] = ()) -> Self:
+        """A copy that has `choices` as its open goals."""
+        self.scopes.judge.spend(1 + (len(self.bounds) + len(self.settled) + len(self._seen)) // 128)
+        copy = type(self)(self.scopes)
+        copy.bounds, copy.settled, copy._seen = self.bounds.copy(), self.settled.copy(), self._seen.copy()
+        copy.choices = list(choices)
+        self._owner = object()
+        return copy
+
+    def add(self, goals: Iterable[Goal]) -> bool:
+        """False if the goals contradict the store, which is then of no further use."""
+        now, later, judge = self._now, self._later, self.scopes.judge
+        now.extend(goals)
+        now.reverse()
+        while now or later:
+            judge.spend()
+            urgent = bool(now)
+            goal = now.pop() if urgent else self.resolved(later.pop())
+            left, right, place = goal
+            if self.settled:
+                left, right = self.settled.get(left, left), self.settled.get(right, right)  # type: ignore[call-overload]
+            if left is right:
+                continue
+            if place is None:
+                holds = self._equal(left, right, urgent)
+            else:
+                holds = self._below(left, right, place, urgent)
+            if not holds:
+                return False
+        return True
+
+    def resolved(self, goal: Goal) -> Goal:
+        """The goal with its settled variables replaced."""
+        if not self.settled:
+            return goal
+        done: dict[Term, Term] = {}
+        left, right = rename(goal.left, self.settled, done), rename(goal.right, self.settled, done)
+        self.scopes.judge.spend(len(done))
+        return Goal(left, right, None) if goal.place is None else below(left, right, goal.place)
+
+    def resubmit(self, goal: Goal) -> bool:
+        """Adds the goal of a choice that has been taken off the list."""
+        self._seen.discard(goal)
+        return self.add([goal])
+
+    def _is_new(self, goal: Goal) -> bool:
+        count = len(self._seen)
+        self._seen.add(goal)
+        return len(self._seen) > count
+
+    def _push(self, goals: list[Goal]) -> bool:
+        self._now.extend(reversed(goals))
+        return True
+
+    def _equal(self, left: Term, right: Term, urgent: bool) -> bool:
+        if rules.is_minimum(right):
+            return self._push([Goal(left, right, Place(left.level + 1))])
+        if not (left.flags | right.flags) & UNKNOWN:
+            return self.scopes.judge.equal(left, right)
+        for variable, value in (right, left), (left, right):
+            if _is_flexible(variable) and not value.flags & UNKNOWN and value.level <= variable.level:
+                assert type(variable) is Var
+                return self._pin(variable, value)
+        goal = Goal(left, right, None)
+        if type(left) is Data and type(right) is Data:
+            return left.head is right.head and self._equal_parts(goal)
+        if type(left) is Tuple and type(right) is Tuple and left.tail is None and right.tail is None:
+            return len(left.parts) == len(right.parts) and self._equal_parts(goal)
+        if urgent:
+            self._later.append(goal)
+        elif Goal(right, left, None) not in self._seen and self._is_new(goal):
+            place = Place(max(left.level, right.level) + 1)
+            self._push([Goal(left, right, place), Goal(right, left, place)])
+        return True
+
+    def _equal_parts(self, goal: Goal) -> bool:
+        if self._is_new(goal):
+            self._push([Goal(*pair, None) for pair in zip(goal.left.parts, goal.right.parts, strict=True)])
+        return True
+
+    def _below(self, left: Term, right: Term, place: Place, urgent: bool) -> bool:
+        if left is BOTTOM or right is ANY or (type(left) is Var and left.origin is right):
+            return True
+        if self.optimistic and left.flags & CHOICES and not (type(left) is Tuple and type(right) in (Tuple, Where)):
+            return not clashes(left, right)
+        if not (left.flags | right.flags) & UNKNOWN and not (self.optimistic and left.flags & CHOICES):
+            return self.scopes.judge.holds(left, right)
+        if type(right) is Var and right.role == FLEXIBLE:
+            return self._below_variable(left, right, place)
+        if type(left) is Var and left.role == FLEXIBLE:
+            return self._add_upper(left, right)
+        if type(left) is Data and type(right) is Data:
+            return self.below_nominal(left, right, place)
+        goal = below(left, right, place)
+        if urgent and not (type(left) is Tuple and type(right) is Tuple):
+            self._later.append(goal)
+            return True
+        return not self._is_new(goal) or self.expand(goal)
+
+    def expand(self, goal: Goal) -> bool:
+        """Applies the rule for the outermost shapes of a goal in which neither side is flexible."""
+        left, right, place = goal
+        assert place is not None
+        if type(left) is Union:
+            if place.outermost:
+                return self.offer(Choice(goal, (), universal=True))
+            return self._push([below(member, right, place) for member in left.parts])
+        if type(left) is Where:
+            return self._push([below(self.scopes.open(left, RIGID, goal)[1], right, place)])
+        if type(right) is Where:
+            return self._below_where(goal, place)
+        if type(left) is Var or type(right) is Var or type(right) is Union:
+            return self.below_some(goal, self._ways(left, right, place))
+        if type(left) is Tuple and type(right) is Tuple:
+            return self.below_tuple(goal, left, right, place)
+        lengths = rules.cancel_offsets(left, right)
+        return lengths is not None and (lengths[1] is ANY or self._push([Goal(*lengths, None)]))
+
+    def offer(self, choice: Choice) -> bool:
+        self.choices.append(choice)
+        return True
+
+    def _below_where(self, goal: Goal, place: Place) -> bool:
+        left, right, _ = goal
+        # Each member of the left gets its own copy of the variables, if the members share a store.
+        copies = left.flags & CHOICES and not place.outermost and not self.optimistic
+        if copies and (narrow := narrow_scopes(right)) is not right:
+            return self._push([below(left, narrow, place)])
+        opened = below(left, self.scopes.open(right, FLEXIBLE, goal)[1], place)
+        return self.offer(Choice(goal, ((opened,),), may_split=True)) if copies else self._push([opened])
+
+    def _ways(self, left: Term, right: Term, place: Place) -> list[Goal]:
+        """The goals of which any one would do."""
+        members = self.scopes.judge.candidates(left, right) if type(right) is Union else []
+        if left in members:
+            return [Goal(left, left, place)]
+        if type(left) is Var:
+            members = [member for member in members if may_hide_variable(member)]
+        if type(right) is Var:
+            members.append(right.lower)
+        ways = [below(left, member, place) for member in members if member is not BOTTOM]
+        if type(left) is Var:
+            ways.append(below(left.upper, right, Place(place.level) if left.role == PINNED else place))
+        return ways
+
+    def below_some(self, goal: Goal, ways: list[Goal]) -> bool:
+        if len(ways) < 2:
+            return bool(ways) and self._push(ways)
+        assert goal.place is not None
+        splits = bool(goal.left.flags & CHOICES)
+        universal = splits and goal.place.outermost
+        return self.offer(Choice(goal, tuple([(way,) for way in ways]), universal, splits and not universal))
+
+    def below_tuple(self, goal: Goal, left: Tuple, right: Tuple, place: Place) -> bool:
+        goals = self.tuple_goals(goal, left, right, place)
+        return goals is not None and self._push(goals)
+
+    def tuple_goals(self, goal: Goal, left: Tuple, right: Tuple, place: Place) -> list[Goal] | None:
+        alignment = rules.align(left, right, lambda: self.scopes.any_length(goal))
+        if alignment is None:
+            return None
+        level, site, repeats_below, outermost = place
+        goals = [Goal(*alignment.lengths, None)] if alignment.lengths else []
+        first_use: dict[rules.Pair, int] = {}
+        for position, pair in enumerate(alignment.fixed):
+            element, slot = pair
+            # The same goal again only makes its variables diagonal, unless it has choices of its own.
+            if pair in first_use and not element.flags & (CHOICES | OPENS) and _is_definite(slot):
+                if slot.flags & COUNTS:
+                    goals[first_use[pair]] = Goal(*pair, Place(level, self.scopes.site(site, position), level + 1))
+                continue
+            first_use[pair] = len(goals)
+            goals.append(below(*pair, Place(level, self.scopes.site(site, position), repeats_below, outermost)))
+        for pair in alignment.repeated:
+            goals.append(below(*pair, Place(level + 1, self.scopes.site(site, len(left.elements)), level + 1)))
+        return goals
+
+    def below_nominal(self, left: Data, right: Data, place: Place) -> bool:
+        if left.head is TYPE_HEAD and right.head is not TYPE_HEAD:
+            return kind_of(left.parts[0]) is right
+        if left.head in KIND_HEADS and right.head is TYPE_HEAD:
+            return type(right.parts[0]) is Var and self._push([below(TYPE_HEAD.wrapper, right, place)])
+        return right.head in left.head.ancestors and self._push([Goal(upcast(left, right.head), right, None)])
+
+    def _below_variable(self, left: Term, variable: Var, place: Place) -> bool:
+        if left.flags & SPLITS:
+            if place.outermost:
+                return self.offer(Choice(Goal(left, variable, place), (), universal=True))
+            if type(left) is not Tuple and (left.flags & UNKNOWN or variable.flags & COUNTS):
+                pieces = self.scopes.pieces(left, place.site, place.level)
+                return self._push([below(piece, variable, place) for piece in pieces])
+        if type(left) is Var and left.role == FLEXIBLE:
+            self._add_upper(left, variable)
+        return self._add_lower(variable, rules.seen_from(variable.level, left), place)
+
+    def edit(self, variable: Var) -> Bounds:
+        bounds = self.bounds.get(variable)
+        if bounds is None or bounds.owner is not self._owner:
+            bounds = self.bounds[variable] = Bounds(self._owner, bounds)
+            self.scopes.judge.spend(len(bounds.lowers) // 64)
+        self.touched.append(variable)
+        return bounds
+
+    def _add_lower(self, variable: Var, term: Term, place: Place) -> bool:
+        bounds = self.bounds.get(variable, NO_BOUNDS)
+        lower = term, variable.level + (place.level > variable.level and term.flags & OPENS != 0)
+        changed = lower not in bounds.lowers
+        if changed:
+            bounds = self.edit(variable)
+            bounds.lowers[lower] = None
+            for upper in variable.upper, *bounds.uppers:
+                self._check(variable, lower, upper)
+        if not may_be_diagonal(variable.usage, variable.lower):
+            return True
+        if place.site > ROOT:
+            once = bounds.site in (ROOT, place.site) and variable.level >= place.repeats_below
+            site = place.site if once else MANY
+            if site != bounds.site or term not in bounds.counted:
+                bounds, changed = self.edit(variable), True
+                bounds.site = site
+                bounds.counted[term] = None
+        return not changed or bounds.site != MANY or self.is_concrete(variable, bounds)
+
+    def is_concrete(self, variable: Var, bounds: Bounds) -> bool:
+        self.scopes.judge.spend(len(bounds.lowers))
+        lowers = [variable.lower, *[term for term, _ in bounds.lowers]]
+        return rules.fits_one_concrete_type(lowers, bounds.counted, self.scopes.judge.equal)
+
+    def _add_upper(self, variable: Var, term: Term) -> bool:
+        if term not in self.bounds.get(variable, NO_BOUNDS).uppers:
+            bounds = self.edit(variable)
+            bounds.uppers[term] = None
+            for lower in (variable.lower, variable.level + 1), *bounds.lowers:
+                self._check(variable, lower, term)
+        return True
+
+    def _pin(self, variable: Var, value: Term) -> bool:
+        bounds = self.bounds.get(variable, NO_BOUNDS)
+        for upper in *bounds.uppers, variable.upper:
+            self._check(variable, (value, variable.level + 1), upper)
+        for lower in *bounds.lowers, (variable.lower, variable.level + 1):
+            self._check(variable, lower, value)
+        self.settle(variable, value)
+        return True
+
+    def settle(self, variable: Var, value: Term) -> None:
+        self.settled[variable] = pinned(value)
+        self.touched.append(variable)
+
+    def _check(self, variable: Var, lower: tuple[Term, int], upper: Term) -> None:
+        """Every lower bound must be below every upper bound."""
+        term, level = lower
+        if upper is not ANY and term is not BOTTOM:
+            _, site, repeats_below, _ = self.scopes.homes[variable]
+            self._now.append(below(term, upper, Place(max(level, term.level, upper.level), site, repeats_below)))
+
+
+def _is_flexible(term: Term) -> bool:
+    return type(term) is Var and term.role == FLEXIBLE
+
+
+def _is_definite(slot: Term) -> bool:
+    """Whether a right side offers no union or `where` on the way to its variables."""
+    return type(slot) is Var or not slot.flags & (SPLITS | OPENS)
+
+
+def may_hide_variable(member: Term) -> bool:
+    """Whether a left variable can be below this member other than by way of its upper bound."""
+    return type(intern.core(member)) in (Var, Union, Bound)

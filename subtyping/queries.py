@@ -1,0 +1,77 @@
+"""The public subtyping queries, and the frame in which every query runs."""
+
+from collections.abc import Callable
+from typing import Final, TypeVar
+
+from .caches import trim_caches
+from .engines.budget import Budget, Meter
+from .engines.reference import Reference
+from .engines.solver import Solver, answers
+from .errors import InvalidType, LimitReached, TooLarge, Undecided
+from .limits import DEFAULT_STEPS, with_deep_stack
+from .syntax.printer import show_briefly
+from .syntax.universe import Universe, as_type
+from .terms.nodes import Term
+
+_Result = TypeVar("_Result")
+_Engine = TypeVar("_Engine", bound=Meter)
+_remembered: Final = answers.get
+
+
+def run_query(
+    engine: type[_Engine],
+    work: Callable[[_Engine, Term, Term], _Result],
+    left: Term,
+    sign: str,
+    right: Term,
+    budget: Budget | None,
+) -> _Result:
+    """Runs `work` under a budget and with room for deep types. Any limit ends it with `Undecided`."""
+    if budget is not None and not isinstance(budget, Budget):
+        raise InvalidType(f"`budget` takes a Budget, such as Budget(10_000), not {budget!r}")
+    trim_caches()
+    meter = engine(DEFAULT_STEPS if budget is None else budget.limit)
+    try:
+        return with_deep_stack(lambda: work(meter, left, right))
+    except (LimitReached, TooLarge) as error:
+        limit = str(error) if isinstance(error, LimitReached) else f"a limit on size ({error})"
+        raise Undecided(f"undecided: {show_briefly(left)} {sign} {show_briefly(right)} went past {limit}") from None
+    finally:
+        if budget is not None:
+            meter.report(budget)
+
+
+def is_subtype(
+    left: Term | str, right: Term | str, *, universe: Universe | None = None, budget: Budget | None = None
+) -> bool:
+    """Whether `left <: right`. Raises `Undecided` rather than go past the budget."""
+    if budget is None:
+        try:
+            answer = _remembered((left, right))  # type: ignore[arg-type]
+        except TypeError:
+            answer = None
+        if answer is not None:
+            return answer
+    return run_query(Solver, Solver.holds, as_type(left, universe), "<:", as_type(right, universe), budget)
+
+
+def is_equivalent(
+    left: Term | str, right: Term | str, *, universe: Universe | None = None, budget: Budget | None = None
+) -> bool:
+    """Whether each is a subtype of the other, which is Julia's `==` on types."""
+    return run_query(Solver, Solver.equal, as_type(left, universe), "==", as_type(right, universe), budget)
+
+
+def reference_is_subtype(
+    left: Term | str, right: Term | str, *, universe: Universe | None = None, budget: Budget | None = None
+) -> bool:
+    """`is_subtype` by the reference engine, which states the rules plainly and is exponential."""
+    return run_query(Reference, _on_usual_stack, as_type(left, universe), "<:", as_type(right, universe), budget)
+
+
+def _on_usual_stack(engine: Reference, left: Term, right: Term) -> bool:
+    # The reference nests generators, and those do take C stack.
+    try:
+        return engine.holds(left, right)
+    except RecursionError:
+        raise LimitReached("Python's recursion limit, which the reference engine does not raise") from None

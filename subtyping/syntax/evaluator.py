@@ -1,0 +1,233 @@
+"""Gives a syntax tree its meaning: looks names up, builds terms, and says where a failure lies."""
+
+from typing import Final, NamedTuple, Protocol
+
+from ..errors import InvalidType
+from ..terms import intern
+from ..terms.build import Vararg, apply_type, check_length, make_tuple, make_union, make_variable, make_where
+from ..terms.builtins import FUNCTION, UNION, kind_of, set_supertype, start_head, type_of_type
+from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD, TYPE_HEAD
+from ..terms.nodes import Data, Head, Term, Tuple, Value, Var, Where
+from .lexer import spelled_path
+from .source import ParseError
+from .tree import Apply, Binder, Expression, FunctionDeclaration, Let, Literal, Name, Reference, TypeDeclaration, TypeOf, WhereClause
+
+Path = tuple[str, ...]
+
+
+class Function(NamedTuple):
+    """The meaning of a function's name, which only `typeof` can use."""
+
+    type: Term
+
+
+def new_function(path: Path, key: str = "") -> Function:
+    head = start_head(Head(f"typeof({spelled_path(path)})", False, key=key))
+    set_supertype(head, FUNCTION)
+    return Function(intern.data(head))
+
+
+Meaning = Term | Vararg | Function
+_REFERENCES: Final[dict[str, Meaning]] = {"Any": ANY, "Tuple": TUPLE_HEAD.wrapper, "Vararg": Vararg()}
+_VALUE_TYPES: Final = {bool: "Bool", int: "Int64", float: "Float64", type(None): "Nothing"}
+
+
+class Names(Protocol):
+    def find(self, path: Path) -> Meaning | None: ...
+
+    def unknown(self, path: Path) -> str:
+        """Why the name has no meaning, and what may have been meant."""
+
+    def new_function(self, path: Path) -> Term:
+        """The type of a function that was never declared."""
+
+
+class Evaluator:
+    def __init__(self, names: Names, text: str) -> None:
+        self._names = names
+        self._text = text
+        self._local: dict[str, Meaning] = {}
+
+    def term(self, node: Expression) -> Term:
+        meaning = self.meaning(node)
+        if isinstance(meaning, Term):
+            return meaning
+        if isinstance(meaning, Vararg):
+            raise ParseError("a Vararg can only be the last argument of a Tuple", self._text, node.at)
+        raise ParseError(f"this is a function; its type is written {meaning.type}", self._text, node.at)
+
+    def type_(self, node: Expression) -> Term:
+        term = self.term(node)
+        if isinstance(term, Value):
+            raise ParseError(f"{term} is a value, not a type", self._text, node.at)
+        return term
+
+    def meaning(self, node: Expression) -> Meaning:
+        try:
+            if isinstance(node, Name):
+                meaning = self._find(node.path)
+                if meaning is None:
+                    raise InvalidType(self._names.unknown(node.path))
+                return meaning
+            if isinstance(node, Apply):
+                return self._apply(node)
+            if isinstance(node, Literal):
+                return node.value
+            if isinstance(node, WhereClause):
+                return self._where(node)
+            if isinstance(node, TypeOf):
+                return self._type_of(node.argument)
+            if isinstance(node, Let):
+                return self._let(node)
+            assert isinstance(node, Reference)
+            return _REFERENCES[node.name]
+        except ParseError:
+            raise
+        except InvalidType as error:
+            raise ParseError(str(error), self._text, node.at) from None
+
+    def _find(self, path: Path) -> Meaning | None:
+        return (self._local.get(path[0]) if len(path) == 1 else None) or self._names.find(path)
+
+    def _variable(self, binder: Binder) -> Var:
+        lower = BOTTOM if binder.lower is None else self.type_(binder.lower)
+        return make_variable(binder.name, lower, ANY if binder.upper is None else self.type_(binder.upper))
+
+    def _bring_into_scope(self, binders: list[Binder]) -> list[Var]:
+        """The caller restores `_local`."""
+        self._local = dict(self._local)
+        variables = []
+        for binder in binders:
+            variables.append(self._variable(binder))
+            self._local[binder.name] = variables[-1]
+        return variables
+
+    def _where(self, node: WhereClause) -> Meaning:
+        outer = self._local
+        variables = self._bring_into_scope(node.binders)
+        body = self.meaning(node.body)
+        self._local = outer
+        return _bind(variables, self.term(node.body) if isinstance(body, Function) else body)
+
+    def _let(self, node: Let) -> Meaning:
+        outer, self._local = self._local, dict(self._local)
+        for name, value in node.bindings:
+            self._local[name] = self.meaning(value)
+        body = self.meaning(node.body)
+        self._local = outer
+        return body
+
+    def _type_of(self, argument: Expression, as_callee: bool = False) -> Term:
+        if isinstance(argument, Name) and self._find(argument.path) is None:
+            return self._names.new_function(argument.path)
+        meaning = self.meaning(argument)
+        if isinstance(meaning, Function):
+            return meaning.type
+        term = self.term(argument)
+        if as_callee:
+            return type_of_type(term)
+        if isinstance(term, Value) and type(term.python) in _VALUE_TYPES:
+            return self.term(Name(argument.at, (_VALUE_TYPES[type(term.python)],)))
+        kind = kind_of(term)
+        if kind is None:
+            raise InvalidType("`typeof` takes the name of a function, or a type")
+        return kind
+
+    def _apply(self, node: Apply) -> Meaning:
+        if isinstance(node.target, Reference) and node.target.name == "Typeof":
+            return self._type_of(node.arguments[0], as_callee=True)
+        if isinstance(node.target, Reference) and node.target.name == "Kwargs":
+            return self._keyword_arguments(node)
+        target = self.meaning(node.target)
+        variables: list[Var] = []
+        arguments: list[Term] = []
+        rest = None
+        for argument in node.arguments:
+            if isinstance(argument, Binder):
+                variables.append(self._variable(argument))
+                arguments.append(variables[-1])
+            elif argument is node.arguments[-1] and target is TUPLE_HEAD.wrapper:
+                last = self.meaning(argument)
+                if isinstance(last, Vararg):
+                    rest = last
+                else:
+                    arguments.append(last if isinstance(last, Term) else self.term(argument))
+            else:
+                arguments.append(self.term(argument))
+        if isinstance(target, Vararg):
+            return _bind(variables, _vararg(target, arguments))
+        if target is TUPLE_HEAD.wrapper:
+            result = make_tuple(arguments, rest)
+        elif target is UNION:
+            result = make_union(arguments)
+        else:
+            name = spelled_path(node.target.path) if isinstance(node.target, Name) else ""
+            result = apply_type(target if isinstance(target, Term) else self.term(node.target), arguments, name)
+        return _bind(variables, result) if variables else result
+
+    def _keyword_arguments(self, node: Apply) -> Term:
+        """`@Kwargs{a::A}`, the type of the `kwargs...` of a call."""
+        named = self.term(node.arguments[0])
+        pairs, symbol, nothing = (self.term(Name(node.at, path)) for path in [("Base", "Pairs"), ("Symbol",), ("Nothing",)])
+        fields = named.parts[1]
+        assert isinstance(fields, Tuple)
+        value = make_union(fields.elements) if len(set(fields.elements)) < 2 else _common_supertype(fields.elements)
+        return apply_type(pairs, [symbol, value, nothing, named])
+
+    def head(self, node: TypeDeclaration, name: str, key: str = "") -> tuple[Head, "Evaluator"]:
+        """A new head, and the evaluator in which its parameters are in scope."""
+        inner = Evaluator(self._names, self._text)
+        parameters = inner._bring_into_scope(node.parameters)
+        if len(inner._local) < len(parameters):
+            raise ParseError("two parameters have the same name", self._text, node.parameters[-1].at)
+        return start_head(Head(name, node.abstract, tuple(parameters), key)), inner
+
+    def function(self, node: FunctionDeclaration, path: Path, key: str = "") -> Function:
+        function = new_function(path, key)
+        if node.supertype is not None and function.type.head is not None:
+            self.inherit(function.type.head, node.supertype)
+        return function
+
+    def inherit(self, head: Head, node: Expression | None) -> None:
+        supertype = ANY if node is None else self.type_(node)
+        if not isinstance(supertype, Data) or not supertype.head.abstract or supertype.head in (head, TYPE_HEAD):
+            reason = "only a declared abstract type, with all its parameters given, can be a supertype"
+            raise ParseError(f"{reason}, and {supertype} is not one", self._text, node.at if node else 0)
+        set_supertype(head, supertype)
+
+
+def _common_supertype(types: tuple[Term, ...]) -> Term:
+    """The nearest declared type above all of `types`, where `Nothing` and `Missing` stay apart."""
+    absent = [term for term in types if term.head and term.head.name in ("Nothing", "Missing")]
+    heads = [term.head or intern.ANY_HEAD for term in types if term not in absent]
+    present = {term for term in types if term not in absent}
+    if len(present) > 1:
+        present = {next(above for above in heads[0].ancestors if all(above in h.ancestors for h in heads)).wrapper}
+    return make_union([*absent, *present])
+
+
+def _vararg(partial: Vararg, arguments: list[Term]) -> Vararg:
+    given = arguments if partial == Vararg() else [partial.element, *filter(None, [partial.length]), *arguments]
+    if len(given) > 2:
+        raise InvalidType(f"too many parameters for Vararg: it takes 2, and got {len(given)}")
+    if len(given) == 2:
+        check_length(given[1])
+    return Vararg(*given)
+
+
+def _bind(variables: list[Var], body: Term | Vararg) -> Term | Vararg:
+    if isinstance(body, Vararg):
+        # The old `Vararg{T,N} where N`: the binder moves inside, or frees the length.
+        if body.length in variables and body.length in body.element.variables:
+            raise InvalidType("a `where` around a Vararg cannot bind both its element and its length; wrap the Tuple")
+        element = body.element if isinstance(body.element, Value) else _bind(variables, body.element)
+        assert isinstance(element, Term)
+        return Vararg(element, None if body.length in variables else body.length)
+    result = make_where(variables, body)
+    # An equal type may have been built before under other names; the newest names win.
+    binder = result
+    for variable in variables if not isinstance(body, Var) else ():
+        if isinstance(binder, Where) and variable in body.variables:
+            binder.name = variable.name or binder.name
+            binder = binder.body
+    return result

@@ -1,0 +1,119 @@
+"""Splits Julia text into tokens."""
+
+import re
+import unicodedata
+from typing import Final, NamedTuple
+
+from .source import ParseError
+
+NAME: Final = "name"
+NUMBER: Final = "number"
+STRING: Final = "string"
+CHARACTER: Final = "character"
+OPERATOR: Final = "operator"
+END: Final = "end of text"
+
+
+class Token(NamedTuple):
+    kind: str  # one of the above, or the text itself for punctuation
+    text: str
+    start: int
+    stop: int
+    after_break: bool  # whether it is the first on its line
+
+
+# Julia's names also take primes, combining marks, some mathematical signs and emoji.
+_NAME_START: Final = r"[^\W\d]|[∂∇∞∑∏∫∅℘\U0001F300-\U0001FAFF]"
+_NAME_REST: Final = r"\w|[′-‷\u0300-\u036f\u20d0-\u20ff∂∇∞\U0001F300-\U0001FAFF]|!(?!=)"  # noqa: RUF001
+PLAIN_NAME: Final = re.compile(rf"(?:{_NAME_START})(?:{_NAME_REST})*")
+_SUFFIX: Final = r"[²³¹\u02b0-\u02e3\u0300-\u036f\u1d2c-\u1dbf\u2032-\u2037\u2070-\u209c]"
+OPERATOR_NAME: Final = re.compile(rf"(?:(?!<:|>:)[-+*/\\^%&|<>=!~÷¬±×·←-⇿∈-⋿⟂⟵-⟿⤀-⫿])+{_SUFFIX}*")  # noqa: RUF001
+_TOKEN: Final = re.compile(
+    rf"""(?P<punctuation>[{{}}(),;\[\]@]|<:|>:|::|\.\.\.)
+    |(?P<var>var"(?:[^"\\\n]|\\.)*")
+    |(?P<name>{PLAIN_NAME.pattern})
+    |(?P<space>[^\S\n]+|[\ufeff\u200b])
+    |(?P<newline>\n)
+    |(?P<number>0[xob][0-9a-fA-F_]+|(?:\d[\d_]*(?:\.(?!\.\.)[\d_]*)?|\.\d[\d_]*)(?:[eEf][-+]?\d+)?)
+    |(?P<block>\#=)
+    |(?P<gensym>\#s\d+\b)
+    |(?P<comment>\#[^\n]*)
+    |(?P<string>\"\"\"(?:[^\\]|\\.)*?\"\"\"|"(?:[^"\\]|\\.)*")
+    |(?P<character>'(?:[^'\\\n]|\\[^\n][0-9a-fA-F]*)')
+    |(?P<operator>{OPERATOR_NAME.pattern})
+    |(?P<other>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_COMMENT_EDGE: Final = re.compile(r"#=|=#")
+_ESCAPE: Final = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|[0-7]{1,3}|.)", re.DOTALL)
+_NAMED_ESCAPES: Final = dict(zip("ntrabfve", "\n\t\r\a\b\f\v\x1b", strict=True))
+# Old Julia printed a generated name as `#s12`, which today starts a comment.
+_BEFORE_GENERATED_NAME: Final = ("{", ",", "(", "<:", ">:", "::", "where")
+
+
+def tokenize(text: str, start: int = 0) -> list[Token]:
+    """The tokens of `text`, ending with an END token. Unknown characters are left to the parser."""
+    tokens: list[Token] = []
+    position, after_break = start, True
+    while position < len(text):
+        match = _TOKEN.match(text, position)
+        assert match is not None
+        kind, word, begin, position = match.lastgroup or "", match[0], position, match.end()
+        if kind in ("punctuation", "other"):
+            kind = word
+        elif kind == "space" or kind == "comment":
+            continue
+        elif kind == "newline":
+            after_break = True
+            continue
+        elif kind == "block":
+            position = _end_of_comment(text, begin)
+            continue
+        elif kind == "gensym":
+            if not tokens or tokens[-1].text not in _BEFORE_GENERATED_NAME:
+                position = (text + "\n").index("\n", begin)
+                continue
+            kind = NAME
+        elif kind == "var":
+            kind, word = NAME, word[4:-1].replace('\\"', '"')
+        elif kind == NAME and not word.isascii():
+            word = unicodedata.normalize("NFC", word)
+        tokens.append(Token(kind, word, begin, position, after_break))
+        after_break = False
+    end = tokens[-1].stop if tokens else start
+    tokens.append(Token(END, "", end, end, True))
+    return tokens
+
+
+def _end_of_comment(text: str, start: int) -> int:
+    depth = 0
+    for edge in _COMMENT_EDGE.finditer(text, start):
+        depth += 1 if edge[0] == "#=" else -1
+        if not depth:
+            return edge.end()
+    raise ParseError("this comment has no closing `=#`", text, start)
+
+
+def unescaped(literal: str) -> str:
+    """The contents of a string or character literal."""
+
+    def meaning(escape: re.Match[str]) -> str:
+        code = escape[1]
+        if code[0] in "01234567":
+            return chr(int(code, 8))
+        return chr(min(int(code[1:], 16), 0x10FFFF)) if len(code) > 1 else _NAMED_ESCAPES.get(code, code)
+
+    return _ESCAPE.sub(meaning, literal[1:-1])
+
+
+def spelled(name: str, qualified: bool = False) -> str:
+    """A name as Julia source: text that is not a plain name or operator goes inside `var"..."`."""
+    if PLAIN_NAME.fullmatch(name):
+        return name
+    if OPERATOR_NAME.fullmatch(name):
+        return f":({name})" if qualified else name
+    return 'var"' + name.replace('"', '\\"') + '"'
+
+
+def spelled_path(path: tuple[str, ...]) -> str:
+    return ".".join(spelled(name, position > 0) for position, name in enumerate(path))

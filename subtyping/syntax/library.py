@@ -1,0 +1,111 @@
+"""The names of a real Julia, read from a table of declarations when they are first used.
+
+Each line of the table is `name`, `module`, `visibility` and a declaration, between tabs. The
+visibility is 2 for a name that Main sees, 1 for one that its module exports, and 0 otherwise.
+A callable object, such as `(:)`, is written as an alias of `Core.Instance{ItsType}`.
+"""
+
+import os
+import threading
+from typing import Final
+
+from ..terms.nodes import Term
+from .declarations import DeclarationParser
+from .evaluator import Evaluator, Function, Meaning, Path
+from .lexer import spelled_path
+from .tree import AliasDeclaration, Apply, FunctionDeclaration
+
+FORMAT_LINE: Final = "# subtyping-library 1"
+KEY_PREFIX: Final = "julia:"
+_IN_MAIN: Final = 2
+
+
+class Library:
+    def __init__(self, table: str, core: dict[Path, Meaning]) -> None:
+        assert table.startswith(FORMAT_LINE)
+        self._table = table
+        self._core = core
+        self._lock = threading.RLock()
+        self._meanings: dict[Path, Meaning] = {}
+
+    def _entries(self, name: str) -> list[tuple[Path, int, str]]:
+        entries = []
+        start = self._table.find(f"\n{name}\t")
+        while start >= 0 and self._table.startswith(f"\n{name}\t", start):
+            stop = self._table.index("\n", start + 1)
+            _, module, visibility, declaration = self._table[start + 1 : stop].split("\t")
+            entries.append(((*module.split("."), name), int(visibility), declaration))
+            start = stop
+        return entries
+
+    def _has_module(self, prefix: Path) -> bool:
+        name = ".".join(prefix)
+        return f"\t{name}\t" in self._table or f".{name}\t0\t" in self._table
+
+    def choices(self, path: Path) -> list[tuple[Path, int, str]]:
+        """The best entries for a name whose module prefix may be partial or absent."""
+        entries = self._entries(path[-1])
+        matching = [entry for entry in entries if entry[0] == path and len(path) > 1]
+        matching = matching or [entry for entry in entries if entry[0][-len(path) :] == path]
+        if not matching and self._has_module(path[:-1]):
+            # Every module sees what Base exports, and a package passes on what its parts export.
+            matching = [entry for entry in entries if entry[1] == _IN_MAIN or (entry[1] and entry[0][0] == path[0])]
+
+        def rank(entry: tuple[Path, int, str]) -> tuple[int, bool, int]:
+            return -entry[1], entry[0][0] not in ("Core", "Base"), len(entry[0])
+
+        best = min(map(rank, matching), default=None)
+        return [entry for entry in matching if rank(entry) == best]
+
+    def find(self, path: Path) -> Meaning | None:
+        with self._lock:
+            meaning = self._core.get(path) or self._meanings.get(path)
+            if meaning is None and not any("\t" in part or "\n" in part for part in path):
+                meanings = {self._meanings.get(entry[0]) or self._load(*entry) for entry in self.choices(path)}
+                if len(meanings) == 1:
+                    meaning = self._meanings[path] = meanings.pop()
+            return meaning
+
+    def _load(self, path: Path, visibility: int, text: str) -> Meaning:
+        [declaration] = DeclarationParser(text).declarations()
+        evaluator = Evaluator(self, text)
+        shown = path[-1:] if visibility == _IN_MAIN else path
+        key = KEY_PREFIX + spelled_path(path)
+        meaning: Meaning
+        if isinstance(declaration, AliasDeclaration) and "= Core.Instance{" in text:
+            assert isinstance(declaration.value, Apply)
+            meaning = Function(evaluator.term(declaration.value.arguments[0]))
+        elif isinstance(declaration, AliasDeclaration):
+            meaning = evaluator.meaning(declaration.value)
+        elif isinstance(declaration, FunctionDeclaration):
+            meaning = evaluator.function(declaration, shown, key)
+        else:
+            head, inner = evaluator.head(declaration, spelled_path(shown), key)
+            self._meanings[path] = meaning = head.wrapper
+            try:
+                inner.inherit(head, declaration.supertype)
+            except BaseException:
+                del self._meanings[path]
+                raise
+        self._meanings[path] = meaning
+        return meaning
+
+    def unknown(self, path: Path) -> str:
+        return f"the library has no name {spelled_path(path)}"
+
+    def new_function(self, path: Path) -> Term:
+        raise AssertionError(self.unknown(path))
+
+    def type_names(self) -> list[str]:
+        rows = (line.split("\t") for line in self._table.splitlines() if line[0] != "#")
+        return [row[0] for row in sorted(rows, key=lambda row: -int(row[2])) if not row[3].startswith("function")]
+
+    def declared_below(self, name: str) -> list[Path]:
+        """The exported types whose declarations may give `name` as their supertype."""
+        rows = (line.split("\t") for line in self._table.splitlines() if f".{name}" in line.partition(" <: ")[2])
+        return [(*row[1].split("."), row[0]) for row in sorted(rows, key=lambda row: -int(row[2])) if row[0][0] != "#"]
+
+
+def read_table() -> str:
+    with open(os.path.join(os.path.dirname(__file__), "julia-1.12.tsv"), encoding="utf-8") as file:
+        return file.read()

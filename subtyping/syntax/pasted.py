@@ -1,0 +1,58 @@
+"""Reads a type from text as people paste it: from a REPL, a stack trace, `methods` or a bug report."""
+
+import re
+from typing import Final
+
+from .lexer import END, NAME
+from .parser import Parser
+from .tree import Expression
+
+_COLOUR: Final = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
+_LEAD_IN: Final = re.compile(
+    r"""[\s\ufeff]*(?:(?:
+        ```(?:julia[-\w]*|jldoctest)?[ ]*\n | `
+      | julia> | In[ ]?\[\d*\]:
+      | \[\d+\]                                            # a frame, or an entry of `methods`
+      | \#[ ]1[ ]method[^\n]*\n
+      | (?:ERROR:[ ]*)?(?:LoadError:[ ]*)*MethodError:(?:[ ]no[ ]method[ ]matching)?
+      | Closest[ ]candidates[ ]are: | Candidates: | Possible[ ]fix,[ ]define
+      | MethodInstance[ ]for | function(?=[ ])
+    )\s*)*""",
+    re.VERBOSE,
+)
+_REMARK: Final = re.compile(
+    r"""\s*(?:
+        \((?:alias[ ]for|singleton[ ]type[ ]of)[ ].*
+      | \(repeats[ ]\d+[ ]times\).*
+      | (?:;|`+|\Z)[\s`]*(?:\#[^\n]*\s*)*
+    )\Z""",
+    re.VERBOSE | re.DOTALL,
+)
+# After a signature: where it is defined, or the rest of the error that named it.
+_LOCATION: Final = re.compile(r"\s*(?:@ |in \S+ at |at \S+:\d|is ambiguous|\n(?:The |Closest |Stacktrace))")
+
+
+def without_decoration(text: str) -> str:
+    """The text as it was on screen: no colour codes, byte-order mark or carriage returns."""
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_type(text: str, named: bool = True) -> tuple[Expression, str]:
+    """The tree of a type or a signature, and the text that its places refer to.
+
+    Without `named`, the text is a signature with no function in front: `(x::T, y) where T`.
+    """
+    text = without_decoration(text)
+    lead_in = _LEAD_IN.match(text)
+    parser = Parser(text, lead_in.end() if lead_in else 0)
+    if named and "::" in (parser.token.kind, parser.peek().kind) and parser.token.kind in ("::", NAME):
+        parser.skip_until("::")
+        parser.advance()
+    is_signature = not named or parser.at_signature()
+    tree = parser.signature(named) if is_signature else parser.expression()
+    rest = text[parser.peek(-1).stop :]
+    if parser.token.kind != END and not _REMARK.match(rest) and not (is_signature and _LOCATION.match(rest)):
+        parser.unexpected("the end of the type")
+    return tree, text

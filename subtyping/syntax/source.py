@@ -1,0 +1,25 @@
+"""Places in a text, and the error that points at one."""
+
+from typing import Final
+
+from ..errors import InvalidType
+
+_CONTEXT: Final = 60
+
+
+class ParseError(InvalidType):
+    """Text that is not a well-formed type or declaration. `line` and `column` count from 1."""
+
+    def __init__(self, reason: str, text: str = "", offset: int = 0) -> None:
+        super().__init__(reason, text, offset)
+        start = text.rfind("\n", 0, offset) + 1
+        self.reason = reason
+        self.line = text.count("\n", 0, offset) + 1
+        self.column = offset - start + 1
+        self._source = text[start:].partition("\n")[0].replace("\t", " ")
+
+    def __str__(self) -> str:
+        first = max(0, self.column - 1 - _CONTEXT)
+        shown = self._source[first : self.column + _CONTEXT]
+        caret = " " * (self.column - 1 - first) + "^"
+        return f"line {self.line}, column {self.column}: {self.reason}\n    {shown}\n    {caret}"

@@ -1,0 +1,1 @@
+"""Terms: immutable, interned types, with no logic beyond construction and substitution."""

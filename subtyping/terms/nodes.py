@@ -1,0 +1,171 @@
+"""The node classes of a term, and the facts that each node caches.
+
+Binders are locally nameless: under a `Where` its variable is a de Bruijn `Bound`, and opening the
+binder puts a `Var` in its place. Only `intern` makes nodes, so equal structure is one object and
+nodes compare and hash by identity.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any, Final
+from weakref import WeakValueDictionary
+
+from ..errors import InvalidType
+from .occurrences import Occurrences, Usage
+
+# Facts about a node, as bits of `Term.flags`. These hold if they hold of any part:
+UNKNOWN: Final = 1  # mentions a right-side variable, whose value the solver has yet to choose
+COUNTS: Final = 2  # mentions a right-side variable that the diagonal rule may apply to
+NARROWED: Final = 4  # mentions a variable that stands for one member of its upper bound
+IRREGULAR: Final = 8  # has a union, `where`, Vararg or variable, so another spelling may equal it
+INHERITED: Final = UNKNOWN | COUNTS | NARROWED | IRREGULAR
+# These hold if they hold in covariant position, outside any Vararg:
+SPLITS: Final = 16  # a union can be split here
+CHOICES: Final = 32  # a union can be split here, or in the upper bound of a variable here
+OPENS: Final = 64  # on the left side, this brings in a variable of its own
+COVARIANT: Final = SPLITS | CHOICES | OPENS
+CONCRETE: Final = 128  # Julia's `isconcretetype`
+
+
+class Services:
+    """What terms need from the layers above. `subtyping/__init__.py` fills these in, once."""
+
+    show: Callable[[Term], str]
+    reduce: Callable[[Term], tuple[Any, ...]]
+    is_subtype: Callable[[Term, Term], bool]
+    maximal: Callable[[list[Term]], list[Term]]
+
+
+class Head:
+    """A declared name such as `Array`. Two declarations are two heads, whatever their names."""
+
+    __slots__ = ("__weakref__", "abstract", "ancestors", "key", "name", "origin", "parameters", "wrapper")
+    by_key: Final[WeakValueDictionary[str, Head]] = WeakValueDictionary()
+
+    def __init__(self, name: str, abstract: bool, parameters: tuple[Var, ...] = (), key: str = "") -> None:
+        self.name = name
+        self.abstract = abstract
+        self.parameters = parameters
+        # Names this declaration in every process, so that a pickle finds it again.
+        self.key = key or os.urandom(12).hex()
+        # This head and each one above it, nearest first, applied to `parameters`.
+        self.ancestors: dict[Head, Term] = {}
+        # What the bare name means: the head under a `where` for each parameter.
+        self.wrapper: Term
+        # The universe that declared it, where examples of its subtypes can be found.
+        self.origin: object = None
+        Head.by_key[self.key] = self
+
+
+class Term:
+    """A Julia type, or a value used as a parameter. `str()` gives Julia's syntax."""
+
+    __slots__ = ("__weakref__", "depth", "flags", "head", "level", "loose", "parts", "size", "uses", "variables")
+
+    parts: tuple[Term, ...]
+    head: Head | None  # the name that it applies, seen through any `where`
+    flags: int
+    variables: frozenset[Var]  # the free ones, and those in their bounds
+    level: int  # the highest level among `variables`
+    loose: int  # mask of the de Bruijn indices that point outside this node
+    uses: Occurrences
+    size: int  # nodes, counted as a tree
+    depth: int
+
+    def __str__(self) -> str:
+        return Services.show(self)
+
+    __repr__ = __str__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Services.reduce(self)
+
+    def __copy__(self) -> Term:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Term:
+        return self
+
+
+class Value(Term):
+    """A parameter that is not a type. Its canonical text is its identity, so 1, true and 1.0 differ."""
+
+    __slots__ = ("python", "text")
+    text: str
+    python: object
+
+
+class Data(Term):
+    """A head applied to all of its parameters, which are `parts`."""
+
+    __slots__ = ()
+    head: Head
+
+
+class Tuple(Term):
+    """Fixed `elements`, then a Vararg of `tail` if there is one, of `length` if that is given."""
+
+    __slots__ = ("elements", "length", "tail")
+    elements: tuple[Term, ...]
+    tail: Term | None
+    length: Term | None
+
+
+class Union(Term):
+    """No members (`Union{}`) or at least two, in structural order."""
+
+    __slots__ = ()
+
+
+class Where(Term):
+    """`body where lower <: T <: upper`. The name is a hint for printing, and no part of identity."""
+
+    __slots__ = ("body", "core", "lower", "name", "upper", "usage")
+    lower: Term
+    upper: Term
+    body: Term
+    core: Term  # the body under this binder and those directly inside it
+    usage: Usage
+    name: str
+
+
+class Bound(Term):
+    """The variable of the `index`-th enclosing `Where`."""
+
+    __slots__ = ("index",)
+    index: int
+
+
+class Var(Term):
+    """A free variable. On the left it stands for every type in its bounds, on the right for some."""
+
+    __slots__ = ("lower", "name", "origin", "role", "serial", "upper", "usage")
+    lower: Term
+    upper: Term
+    usage: Usage
+    role: int
+    serial: int
+    origin: Var | None  # the variable that this one narrows
+    name: str
+
+
+# The roles of a `Var`.
+RIGID: Final = 0  # left side: universally quantified
+FLEXIBLE: Final = 1  # right side: existentially quantified
+PINNED: Final = 2  # a right-side variable whose value is known, which is both of its bounds
+
+
+class Offset(Term):
+    """The length `base + count`, which only the engines make. With base `Any`: at least `count`."""
+
+    __slots__ = ("base", "count")
+    base: Term
+    count: int
+
+
+def require_type(term: Term, role: str) -> Term:
+    if type(term) is Value:
+        raise InvalidType(f"{role} must be a type, not the value {term.text}")
+    return term

@@ -1,0 +1,46 @@
+"""A total order on terms that depends on their structure alone, so every run prints alike."""
+
+from collections.abc import Iterable
+from functools import cmp_to_key
+from typing import Any
+
+from .nodes import Bound, Data, Offset, Term, Tuple, Union, Value, Var, Where
+
+
+def _label(term: Term) -> tuple[Any, ...]:
+    """What tells a node from others with the same parts. Plain names sort first, as in Julia."""
+    if type(term) is Data:
+        return (0, term.head.name, len(term.parts), term.head.key)
+    if type(term) is Tuple:
+        return (0, "Tuple", len(term.parts), f"{len(term.elements):9}")
+    if type(term) is Where:
+        return (1, term.head.name if term.head else "", term.usage)
+    if type(term) is Value:
+        return (2, term.python if type(term.python) is int else 0, term.text)
+    if type(term) is Bound:
+        return (3, -term.index)
+    if type(term) is Var:
+        return (4, term.serial, term.level, term.role, term.usage, len(term.parts))
+    if type(term) is Offset:
+        return (5, term.count)
+    assert type(term) is Union
+    return (6, len(term.parts))
+
+
+def compare(left: Term, right: Term) -> int:
+    """Interning means that only the first differing part needs a visit."""
+    while left is not right:
+        first, second = _label(left), _label(right)
+        if first != second:
+            return -1 if first < second else 1
+        for pair in zip(left.parts, right.parts, strict=True):
+            if pair[0] is not pair[1]:
+                left, right = pair
+                break
+        else:
+            break
+    return 0
+
+
+def in_order(terms: Iterable[Term]) -> list[Term]:
+    return sorted(terms, key=cmp_to_key(compare))
