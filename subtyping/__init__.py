@@ -1,9 +1,18 @@
 """Julia's type lattice in Python: subtyping, intersection and dispatch that never hang."""
 
+from . import pickling as _pickling
 from .caches import clear_caches
+from .constructors import apply, tuple_of, type_variable, union_of, vararg, where
+from .dispatch.generic import GenericFunction
+from .dispatch.methods import Ambiguity, AmbiguityError, Match, Method, NoMethodError
+from .dispatch.specificity import more_specific
+from .dispatch.table import MethodTable
+from .dispatch.values import Val, julia_type, typeof
 from .engines.budget import Budget
 from .engines.solver import Solver as _Solver
 from .errors import InvalidType, SubtypingError, Undecided
+from .explanation.explain import Explanation, explain
+from .meet.intersection import intersect, is_exact_intersection
 from .queries import is_equivalent, is_subtype, reference_is_subtype
 from .syntax.printer import show as _show
 from .syntax.source import ParseError
@@ -12,6 +21,46 @@ from .terms.intern import ANY, BOTTOM
 from .terms.nodes import Services as _Services
 from .terms.nodes import Term
 
-_Services.show = _show
+__version__ = "0.1.0"
+__all__ = [
+    "ANY",
+    "BOTTOM",
+    "Ambiguity",
+    "AmbiguityError",
+    "Budget",
+    "Explanation",
+    "GenericFunction",
+    "InvalidType",
+    "Match",
+    "Method",
+    "MethodTable",
+    "NoMethodError",
+    "ParseError",
+    "SubtypingError",
+    "Term",
+    "Undecided",
+    "Universe",
+    "Val",
+    "apply",
+    "clear_caches",
+    "explain",
+    "intersect",
+    "is_equivalent",
+    "is_exact_intersection",
+    "is_subtype",
+    "julia_type",
+    "more_specific",
+    "reference_is_subtype",
+    "tuple_of",
+    "type_variable",
+    "typeof",
+    "union_of",
+    "vararg",
+    "where",
+]
+
+# Building a union needs subtyping, and subtyping builds unions. The knot is cut here, and only here.
 _Services.is_subtype = lambda left, right: _Solver().holds(left, right)
 _Services.maximal = lambda members: _Solver().maximal(members)
+_Services.show = _show
+_Services.reduce = _pickling.reduce

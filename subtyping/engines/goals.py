@@ -91,7 +91,9 @@ class Scopes:
         self._serial += 1
         while self._serial in self._taken:
             self._serial += 1
-        return intern.variable(name, lower, upper, usage, role, level, self._serial)
+        variable = intern.variable(name, lower, upper, usage, role, level, self._serial)
+        variable.name = name
+        return variable
 
     def open(self, term: Term, role: int, goal: Goal) -> tuple[list[Var], Term]:
         """Opens the leading binders of `term`, which is a side of `goal`."""

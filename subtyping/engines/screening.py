@@ -1,5 +1,6 @@
 """Quick ways to rule right sides out. None of them ever rules out a true one."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Final
 
@@ -13,6 +14,16 @@ _INDEX_DEPTH: Final = 5
 # Unions wider than this are not searched member by member.
 _CLASH_WIDTH: Final = 16
 _ALL: Final = -1
+# Threads share the index of a union, and the first to need a part of it sorts that part.
+_sorting: Final = threading.Lock()
+
+
+def are_disjoint_by_name(left: Term, right: Term) -> bool:
+    """Every type has one supertype, so two names share values only if one is above the other."""
+    first, second = left.head, right.head
+    if first is None or second is None:
+        return False
+    return first not in second.ancestors and second not in first.ancestors
 
 
 def clashes(left: Term, right: Term, depth: int = _CLASH_DEPTH) -> bool:
@@ -122,10 +133,11 @@ class SupertypeIndex:
     def above(self, term: Term, scope: _Scope = None) -> int:
         """A mask with the bit of every entry that may be a supertype of `term`. It may be negative."""
         if self._unsorted:
-            for (entry, entry_scope), mask in list(self._unsorted.items()):
-                self._sort(entry, entry_scope, mask)
-            self._answers.clear()
-            self._unsorted.clear()
+            with _sorting:
+                for (entry, entry_scope), mask in self._unsorted.items():
+                    self._sort(entry, entry_scope, mask)
+                self._answers.clear()
+                self._unsorted.clear()
         if term.loose:
             return self._search(*_erased(term, scope))
         found = self._answers.get(term)

@@ -6,7 +6,7 @@ all members, and it solves independent groups of goals apart and remembers their
 """
 
 from collections.abc import Hashable, Iterator
-from typing import Final
+from typing import Final, TypeVar
 
 from ..terms import intern
 from ..terms.nodes import CHOICES, SPLITS, UNKNOWN, Term, Tuple, Var
@@ -17,12 +17,15 @@ from .store import Store
 
 # Once this many options of a choice have survived a trial, it is not forced, and the rest can wait.
 _TRIALS: Final = 3
+_Store = TypeVar("_Store", bound=Store)
 
 
 class Search:
-    __slots__ = ("_outcomes",)
+    __slots__ = ("_outcomes", "_widen")
 
-    def __init__(self) -> None:
+    def __init__(self, least_values: bool = False) -> None:
+        """With `least_values`, no variable is given more than its uses call for."""
+        self._widen = not least_values
         self._outcomes: dict[Hashable, bool] = {}
 
     def solve(self, store: Store) -> Store | None:
@@ -35,7 +38,7 @@ class Search:
         return _first_fit(store) or self._solve_groups(store)
 
     def _solve_groups(self, store: Store) -> Store | None:
-        solved = propagate(store, widen=True)
+        solved = propagate(store, one_solution=True, widen=self._widen)
         if solved is None:
             return None
         for group in independent_groups(solved, solved.choices):
@@ -159,15 +162,18 @@ def _first_fit(store: Store) -> Store | None:
     return store
 
 
-def propagate(store: Store, widen: bool = False) -> Store | None:
-    """Drops the options that fail at once, and takes those that are forced or cost nothing."""
+def propagate(store: _Store, one_solution: bool = False, widen: bool = False) -> _Store | None:
+    """Drops the options that fail at once, and takes those that are forced or cost nothing.
+
+    If `one_solution` will do, an option that binds only variables of its own costs nothing either.
+    """
     store = store.branch(store.choices)
     progress = True
     while progress and store.choices:
         if widen:
             widen_unconstrained(store)
         choices, progress = store.choices, False
-        shared = shared_variables(store, choices) if widen else None
+        shared = shared_variables(store, choices) if one_solution else None
         waiting: list[Choice] = []
         for choice in choices:
             store.choices = []
@@ -186,7 +192,7 @@ def propagate(store: Store, widen: bool = False) -> Store | None:
     return store
 
 
-def _examine(store: Store, choice: Choice, shared: set[Var] | None) -> Store | Choice | None:
+def _examine(store: _Store, choice: Choice, shared: set[Var] | None) -> _Store | Choice | None:
     """The store with the choice made, or the choice with fewer options, or None if it has none."""
     goal = store.resolved(choice.goal) if choice.universal else choice.goal
     if goal != choice.goal or _is_closed(store, goal):
@@ -220,7 +226,7 @@ def _is_closed(store: Store, goal: Goal) -> bool:
     return not any(variable.flags & UNKNOWN for variable in variables.difference(store.settled))
 
 
-def _examine_universal(store: Store, choice: Choice) -> Store | Choice | None:
+def _examine_universal(store: _Store, choice: Choice) -> _Store | Choice | None:
     alive = [option for option in choice.options if may_hold(store, option[0])]
     if len(alive) > 1:
         return choice._replace(options=tuple(alive))

@@ -102,7 +102,7 @@ class Store:
             if left is right:
                 continue
             if place is None:
-                holds = self._equal(left, right, urgent)
+                holds = self.equate(left, right, urgent)
             else:
                 holds = self._below(left, right, place, urgent)
             if not holds:
@@ -132,7 +132,7 @@ class Store:
         self._now.extend(reversed(goals))
         return True
 
-    def _equal(self, left: Term, right: Term, urgent: bool) -> bool:
+    def equate(self, left: Term, right: Term, urgent: bool) -> bool:
         if rules.is_minimum(right):
             return self._push([Goal(left, right, Place(left.level + 1))])
         if not (left.flags | right.flags) & UNKNOWN:

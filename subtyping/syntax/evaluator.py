@@ -4,10 +4,11 @@ from typing import Final, NamedTuple, Protocol
 
 from ..errors import InvalidType
 from ..terms import intern
-from ..terms.build import Vararg, apply_type, check_length, make_tuple, make_union, make_variable, make_where
+from ..terms.build import Vararg, check_length, make_tuple, make_union, make_variable, make_where
 from ..terms.builtins import FUNCTION, UNION, kind_of, set_supertype, start_head, type_of_type
 from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD, TYPE_HEAD
 from ..terms.nodes import Data, Head, Term, Tuple, Value, Var, Where
+from ..terms.substitution import apply_type
 from .lexer import spelled_path
 from .source import ParseError
 from .tree import Apply, Binder, Expression, FunctionDeclaration, Let, Literal, Name, Reference, TypeDeclaration, TypeOf, WhereClause
@@ -108,6 +109,13 @@ class Evaluator:
         body = self.meaning(node.body)
         self._local = outer
         return _bind(variables, self.term(node.body) if isinstance(body, Function) else body)
+
+    def signature(self, node: Expression) -> tuple[Term, list[str]]:
+        """A type, and the names of its outer variables as this text gives them."""
+        binders, body = (node.binders, node.body) if isinstance(node, WhereClause) else ([], node)
+        variables = self._bring_into_scope(binders)
+        term = self.type_(body)
+        return bind_named(variables, term), [variable.name for variable in variables if variable in term.variables]
 
     def _let(self, node: Let) -> Meaning:
         outer, self._local = self._local, dict(self._local)
@@ -220,9 +228,12 @@ def _bind(variables: list[Var], body: Term | Vararg) -> Term | Vararg:
         # The old `Vararg{T,N} where N`: the binder moves inside, or frees the length.
         if body.length in variables and body.length in body.element.variables:
             raise InvalidType("a `where` around a Vararg cannot bind both its element and its length; wrap the Tuple")
-        element = body.element if isinstance(body.element, Value) else _bind(variables, body.element)
-        assert isinstance(element, Term)
+        element = body.element if isinstance(body.element, Value) else bind_named(variables, body.element)
         return Vararg(element, None if body.length in variables else body.length)
+    return bind_named(variables, body)
+
+
+def bind_named(variables: list[Var], body: Term) -> Term:
     result = make_where(variables, body)
     # An equal type may have been built before under other names; the newest names win.
     binder = result

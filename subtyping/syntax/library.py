@@ -27,6 +27,7 @@ class Library:
         self._core = core
         self._lock = threading.RLock()
         self._meanings: dict[Path, Meaning] = {}
+        self._children: dict[str, list[Path]] = {}
 
     def _entries(self, name: str) -> list[tuple[Path, int, str]]:
         entries = []
@@ -101,9 +102,14 @@ class Library:
         return [row[0] for row in sorted(rows, key=lambda row: -int(row[2])) if not row[3].startswith("function")]
 
     def declared_below(self, name: str) -> list[Path]:
-        """The exported types whose declarations may give `name` as their supertype."""
-        rows = (line.split("\t") for line in self._table.splitlines() if f".{name}" in line.partition(" <: ")[2])
-        return [(*row[1].split("."), row[0]) for row in sorted(rows, key=lambda row: -int(row[2])) if row[0][0] != "#"]
+        """The types whose supertype has this name, the most visible first."""
+        with self._lock:
+            if not self._children:
+                rows = [line.split("\t") for line in self._table.splitlines() if " <: " in line and line[0] != "#"]
+                for child, module, _, text in sorted(rows, key=lambda row: -int(row[2])):
+                    parent = text.partition(" <: ")[2].replace("{", " ").partition(" ")[0].rpartition(".")[2]
+                    self._children.setdefault(parent, []).append((*module.split("."), child))
+            return self._children.get(name, [])
 
 
 def read_table() -> str:

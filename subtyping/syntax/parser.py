@@ -210,10 +210,12 @@ class Parser:
         items = self.listed(self.expression, ")")
         if len(items) == 1 and self.peek(-2).kind != ",":
             return items[0]
+        literals = []
         for item in items:
-            if type(item) is not Literal:
+            if not isinstance(item, Literal) or not isinstance(item.value, Value):
                 self.fail("a tuple in a type holds values only; a tuple of types is written `Tuple{A, B}`", item.at)
-        return Literal(opener.start, values.value_tuple([item.value for item in items if type(item) is Literal]))
+            literals.append(item.value)
+        return Literal(opener.start, values.value_tuple(literals))
 
     def _let(self) -> Let:
         def binding() -> tuple[str, Expression]:

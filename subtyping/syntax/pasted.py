@@ -39,18 +39,23 @@ def without_decoration(text: str) -> str:
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_type(text: str, named: bool = True) -> tuple[Expression, str]:
+def read_type(text: str, arguments_only: bool = False) -> tuple[Expression, str]:
     """The tree of a type or a signature, and the text that its places refer to.
 
-    Without `named`, the text is a signature with no function in front: `(x::T, y) where T`.
+    With `arguments_only`, the text is a signature whose function is left out of the type, and may
+    be left out of the text: `(x::T, y) where T`.
     """
     text = without_decoration(text)
     lead_in = _LEAD_IN.match(text)
     parser = Parser(text, lead_in.end() if lead_in else 0)
-    if named and "::" in (parser.token.kind, parser.peek().kind) and parser.token.kind in ("::", NAME):
+    if "::" in (parser.token.kind, parser.peek().kind) and parser.token.kind in ("::", NAME):
         parser.skip_until("::")
         parser.advance()
-    is_signature = not named or parser.at_signature()
+    named = parser.at_signature()
+    if arguments_only and named and parser.token.kind != "(":
+        parser.name()
+        named = False
+    is_signature = named or (arguments_only and parser.token.kind == "(")
     tree = parser.signature(named) if is_signature else parser.expression()
     rest = text[parser.peek(-1).stop :]
     if parser.token.kind != END and not _REMARK.match(rest) and not (is_signature and _LOCATION.match(rest)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
-from ..terms.nodes import Value
+from ..terms.nodes import Term
 
 
 class Name(NamedTuple):
@@ -13,8 +13,10 @@ class Name(NamedTuple):
 
 
 class Literal(NamedTuple):
+    """A value, or any other term that is already built."""
+
     at: int
-    value: Value
+    value: Term
 
 
 class TypeOf(NamedTuple):

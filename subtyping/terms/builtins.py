@@ -4,9 +4,9 @@ from typing import Final
 
 from . import intern
 from .binding import close_binders
-from .build import substitute
 from .intern import ANY, ANY_HEAD, BOTTOM, TUPLE_HEAD, TYPE_HEAD, VALUE_HEAD
 from .nodes import Data, Head, Term, Tuple, Union, Where
+from .substitution import Inheriting
 
 
 def start_head(head: Head) -> Head:
@@ -30,7 +30,8 @@ def upcast(term: Data, ancestor: Head) -> Term:
     template = head.ancestors[ancestor]
     if not template.variables:
         return template
-    return substitute(template, dict(zip(head.parameters, term.parts, strict=True)), strict=False)
+    given = Inheriting(dict(zip(head.parameters, term.parts, strict=True)))
+    return intern.data(ancestor, tuple([given.of_optional(part) for part in template.parts]))
 
 
 def _kind(name: str) -> Data:
@@ -45,6 +46,7 @@ TYPE_HEAD.parameters = (intern.new_variable("T", BOTTOM, ANY),)
 start_head(TYPE_HEAD)
 TUPLE_HEAD.wrapper = intern.tuple_((), ANY)
 TUPLE_HEAD.ancestors = {TUPLE_HEAD: TUPLE_HEAD.wrapper, ANY_HEAD: ANY}
+VALUE_HEAD.wrapper = ANY
 VALUE_HEAD.ancestors = {VALUE_HEAD: ANY, ANY_HEAD: ANY}
 
 FUNCTION: Final = intern.data(start_head(Head("Function", True, key="core:Function")))

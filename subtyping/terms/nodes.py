@@ -54,7 +54,7 @@ class Head:
         self.ancestors: dict[Head, Term] = {}
         # What the bare name means: the head under a `where` for each parameter.
         self.wrapper: Term
-        # The universe that declared it, where examples of its subtypes can be found.
+        # The scope that declared it, where examples of its subtypes can be found.
         self.origin: object = None
         Head.by_key[self.key] = self
 

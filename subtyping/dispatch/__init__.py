@@ -1,0 +1,1 @@
+"""Dispatch: specificity, method tables, and generic functions over Python values."""

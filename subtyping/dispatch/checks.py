@@ -1,0 +1,132 @@
+"""What can go wrong in a set of methods: ambiguous pairs, and static parameters left undefined."""
+
+from collections.abc import Callable, Iterator
+
+from ..engines.screening import set_bits
+from ..engines.solver import Solver
+from ..explanation.examples import Examples
+from ..meet.intersection import Intersector, plainly_disjoint
+from ..syntax.universe import Universe
+from ..terms import intern
+from ..terms.binding import close_binders, open_binders
+from ..terms.intern import ANY, BOTTOM
+from ..terms.nodes import Data, Head, Term, Tuple, Union, Var, Where
+from .methods import Ambiguity, Method
+from .ordering import winner
+from .specificity import beats
+
+# The methods whose signatures are above a type.
+Applicable = Callable[[Solver, Term], list[Method]]
+
+
+def overlapping_pairs(methods: list[Method]) -> Iterator[tuple[Method, Method]]:
+    """The pairs that may share a call. Names at each position rule most out without a look at them."""
+    named: dict[tuple[int, Head], int] = {}  # the methods with this name at this position
+    beneath: dict[tuple[int, Head], int] = {}  # and those with this name or one below it
+    constrained: dict[int, int] = {}
+    for count, method in enumerate(methods):
+        signature = intern.core(method.signature)
+        earlier = -1
+        for position, element in enumerate(signature.elements if type(signature) is Tuple else ()):
+            if element.head is not None:
+                related = ~constrained.get(position, 0) | beneath.get((position, element.head), 0)
+                for above in element.head.ancestors:
+                    related |= named.get((position, above), 0)
+                    beneath[position, above] = beneath.get((position, above), 0) | 1 << count
+                named[position, element.head] = named.get((position, element.head), 0) | 1 << count
+                constrained[position] = constrained.get(position, 0) | 1 << count
+                earlier &= related
+        for other in [methods[index] for index in set_bits(earlier, count)]:
+            if not plainly_disjoint(other.signature, method.signature):
+                yield other, method
+
+
+def ambiguous_overlap(engine: Intersector, first: Method, second: Method, applicable: Applicable) -> Term | None:
+    """The calls that both methods accept, if the pair is ambiguous."""
+    pair = first.signature, second.signature
+    if beats(engine, *pair) or beats(engine, *pair[::-1]):
+        return None
+    overlap = engine.meet(*pair)
+    if needs_bottom(overlap):
+        return None
+    for method in applicable(engine, overlap):
+        if any(beats(engine, method.signature, signature) for signature in pair) and method not in (first, second):
+            return None
+    return overlap
+
+
+def needs_bottom(term: Term, done: dict[Term, bool] | None = None) -> bool:
+    """Whether every type in `term` has `Union{}` as a parameter, which no real call does."""
+    done = {} if done is None else done
+    if term not in done:
+        if type(term) is Where:
+            done[term] = term.upper is BOTTOM or needs_bottom(term.body, done)
+        else:
+            parts = [needs_bottom(part, done) for part in (term.elements if type(term) is Tuple else term.parts)]
+            done[term] = all(parts) if type(term) is Union else any(parts)
+    return done[term]
+
+
+def describe_ambiguity(
+    engine: Intersector, first: Method, second: Method, overlap: Term, applicable: Applicable, universe: Universe | None
+) -> Ambiguity:
+    examples = Examples([overlap, first.signature, second.signature], universe)
+
+    def is_ambiguous(call: Term, solver: Solver = examples.engine) -> bool:
+        methods = applicable(solver, call)
+        return first in methods and second in methods and winner(solver, methods) is None
+
+    def is_unresolved(calls: Term) -> bool:
+        methods = applicable(examples.engine, calls)
+        return first not in methods or second not in methods or winner(examples.engine, methods) is None
+
+    example = examples.find(overlap, is_unresolved, is_ambiguous)
+    example = example or next((calls for calls in intern.members(overlap) if is_ambiguous(calls, engine)), None)
+    return Ambiguity(first, second, example, fixing_signature(engine, [first, second]))
+
+
+def fixing_signature(engine: Intersector, methods: list[Method]) -> Term | None:
+    """The overlap of the methods, if a method with that signature would beat them all."""
+    overlap: Term = ANY
+    for method in methods:
+        overlap = engine.meet(overlap, method.signature)
+    return overlap if all(beats(engine, overlap, method.signature) for method in methods) else None
+
+
+def undefined_parameters(solver: Solver, method: Method, applicable: Applicable) -> list[str]:
+    """The variables of a method that some call matches without giving them a value."""
+    variables, body = open_binders(method.signature)
+    if type(body) is Tuple and body.tail is not None and body.length is None:
+        # Another method may take every call in which the Vararg is empty.
+        rivals = applicable(solver, close_binders(variables, intern.tuple_(body.elements)))
+        if any(beats(solver, rival.signature, method.signature) for rival in rivals):
+            body = intern.tuple_((*body.elements, body.tail))
+    defined: list[Var] = []
+    for variable in reversed(variables):
+        # A variable also gets a value through the upper bound of an inner one that has a value.
+        if any(_defines(term, variable, True, {}) for term in (body, *[inner.upper for inner in defined])):
+            defined.append(variable)
+    return [variable.name for variable in variables if variable not in defined]
+
+
+def _defines(term: Term, variable: Var, covariant: bool, done: dict[tuple[Term, bool], bool]) -> bool:
+    """Whether every type that matches `term` gives the variable a value."""
+    if term is variable or variable not in term.variables or type(term) is Var:
+        return term is variable
+    if (term, covariant) not in done:
+        if type(term) is Union:
+            members = [_defines(member, variable, covariant, done) for member in term.parts]
+            # `Vector{Union{T,Nothing}}` matches `Vector{Nothing}` with T left open.
+            found = all(members)
+        elif type(term) is Where:
+            inner, body = open_binders(term)
+            bounds = [other.upper for other in inner if covariant and _defines(body, other, True, {})]
+            found = any([_defines(part, variable, covariant, done) for part in (body, *bounds)])
+        elif type(term) is Tuple:
+            # A Vararg may be empty, unless it has to equal another.
+            parts = [*term.elements, term.length or ANY, ANY if covariant or term.length else term.tail or ANY]
+            found = any([_defines(part, variable, covariant, done) for part in parts])
+        else:
+            found = type(term) is Data and any([_defines(part, variable, False, done) for part in term.parts])
+        done[term, covariant] = found
+    return done[term, covariant]

@@ -1,0 +1,195 @@
+"""The method table: Julia's dispatch, on types."""
+
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from ..engines.bindings import least_values
+from ..engines.screening import SupertypeIndex, clashes, set_bits
+from ..engines.solver import Solver
+from ..errors import InvalidType
+from ..limits import MAX_MEMO
+from ..meet.intersection import Intersector, plainly_disjoint
+from ..queries import run_query
+from ..syntax.printer import show_briefly
+from ..syntax.universe import Universe, as_type
+from ..terms import intern
+from ..terms.intern import BOTTOM, TUPLE_HEAD
+from ..terms.nodes import Term
+from . import checks, messages
+from .methods import Ambiguity, AmbiguityError, Match, Method, NoMethodError
+from .ordering import by_structure, ranked, winner
+from .specificity import beats
+
+_Result = TypeVar("_Result")
+
+
+class MethodTable:
+    """Methods under tuple types. No result depends on the order in which they were added."""
+
+    def __init__(self, *, name: str = "", universe: Universe | None = None) -> None:
+        self._name = name
+        self._universe = universe
+        self._lock = threading.RLock()
+        # A method's place in this list is its bit in the index. A removed one leaves None.
+        self._slots: list[Method | None] = []
+        self._count = 0
+        self._index = SupertypeIndex()
+        self._selected: dict[Term, Match] = {}
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Method]:
+        return iter(by_structure(self._methods()))
+
+    def _methods(self) -> list[Method]:
+        with self._lock:
+            return [method for method in self._slots if method is not None]
+
+    def _tuple_type(self, given: Term | str, role: str) -> Term:
+        term = as_type(given, self._universe)
+        members = intern.members(intern.core(term))
+        if not members or any(member.head is not TUPLE_HEAD for member in members):
+            raise InvalidType(f"{role} is a tuple type, such as Tuple{{Int, String}}, and {show_briefly(term)} is not")
+        return term
+
+    def _run(self, work: Callable[[Intersector], _Result], left: Term, right: Term = TUPLE_HEAD.wrapper) -> _Result:
+        return run_query(Intersector, lambda engine, *_: work(engine), left, "dispatched against", right, None)
+
+    def _applicable(self, solver: Solver, call: Term) -> list[Method]:
+        with self._lock:
+            candidates = [self._slots[position] for position in set_bits(self._index.above(call), len(self._slots))]
+        return [method for method in candidates if method is not None and solver.holds(call, method.signature)]
+
+    def _equivalent(self, solver: Solver, signature: Term) -> list[Method]:
+        return [method for method in self._applicable(solver, signature) if solver.holds(method.signature, signature)]
+
+    def add(self, signature: Term | str, value: Any) -> Method:
+        """Adds a method, in place of any with an equivalent signature."""
+        method = Method(self._tuple_type(signature, "a signature"), value)
+        with self._lock:
+            signature = method.signature
+            # All that can fail comes before any change.
+            replaced = self._run(lambda solver: self._equivalent(solver, method.signature), signature)
+            stale = [call for call in self._selected if self._may_reach(call, method.signature)]
+            for call in stale:
+                del self._selected[call]
+            self._drop(replaced)
+            self._index.add(signature, 1 << len(self._slots))
+            self._slots.append(method)
+            self._count += 1
+        return method
+
+    def _may_reach(self, call: Term, signature: Term) -> bool:
+        return not clashes(call, signature) and self._run(lambda solver: solver.holds(call, signature), call, signature)
+
+    def remove(self, signature: Term | str) -> Method:
+        """Removes and returns the method whose signature is equivalent to this one."""
+        wanted = self._tuple_type(signature, "a signature")
+        with self._lock:
+            found = self._run(lambda solver: self._equivalent(solver, wanted), wanted)
+            if not found:
+                raise NoMethodError(wanted, lambda: f"no method has the signature {show_briefly(wanted)}")
+            self._drop(found)
+        return found[0]
+
+    def _drop(self, methods: list[Method]) -> None:
+        if not methods:
+            return
+        # A call that selected another method still does: that one beat these too.
+        self._selected = {call: match for call, match in self._selected.items() if match.method not in methods}
+        self._slots = [None if method in methods else method for method in self._slots]
+        self._count -= len(methods)
+        if len(self._slots) > 2 * self._count:
+            remaining = self._methods()
+            self._slots, self._index = [*remaining], SupertypeIndex(method.signature for method in remaining)
+
+    def lookup(self, call: Term | str, *, invoke: Term | str | None = None) -> Match:
+        """The method that the call selects. With `invoke`, the one that this wider signature selects."""
+        if invoke is None and isinstance(call, Term) and (known := self._selected.get(call)):
+            return known
+        actual = self._tuple_type(call, "a call")
+        if invoke is not None:
+            wider = self._tuple_type(invoke, "`invoke`")
+            if not self._run(lambda solver: solver.holds(actual, wider), actual, wider):
+                raise InvalidType(f"the call {show_briefly(actual)} is not below {show_briefly(wider)}, so cannot invoke it")
+            method = self.lookup(wider).method
+            return self._run(lambda solver: _match(solver, actual, method), actual, method.signature)
+        with self._lock:
+            if len(self._selected) > MAX_MEMO:
+                self._selected.clear()
+            if actual not in self._selected:
+                self._selected[actual] = self._run(lambda engine: self._select(engine, actual), actual)
+            return self._selected[actual]
+
+    def _select(self, engine: Intersector, call: Term) -> Match:
+        applicable = self._applicable(engine, call)
+        method = winner(engine, applicable)
+        if method is not None:
+            return _match(engine, call, method)
+        if not applicable:
+            raise NoMethodError(call, lambda: messages.no_method(self._name, call, self._methods(), self._universe))
+        candidates = ranked(engine, applicable)[1]
+        # The best one may beat only some of the others, and then those others are in the running too.
+        rivals = [m for m in applicable if not any(beats(engine, best.signature, m.signature) for best in candidates)]
+        candidates = by_structure({*candidates, *rivals})
+
+        def describe() -> str:
+            fix = self._run(lambda engine: _fix_for_call(engine, call, candidates, applicable), call)
+            return messages.ambiguous(self._name, call, error.candidates, fix)
+
+        error = AmbiguityError(call, describe)
+        error.candidates = tuple(candidates)
+        raise error
+
+    def matches(self, call: Term | str) -> list[Match]:
+        """The methods that some call below this abstract one can reach, most specific first."""
+        calls = self._tuple_type(call, "a call")
+
+        def reached(engine: Intersector) -> list[Match]:
+            overlaps = {}
+            for method in self._methods():
+                overlap = BOTTOM if plainly_disjoint(calls, method.signature) else engine.meet(calls, method.signature)
+                if overlap is not BOTTOM:
+                    above = self._applicable(engine, overlap)
+                    if not any(beats(engine, other.signature, method.signature) for other in above):
+                        overlaps[method] = overlap
+            return [_match(engine, overlaps[method], method) for method in ranked(engine, list(overlaps))[0]]
+
+        return self._run(reached, calls)
+
+    def ambiguities(self) -> list[Ambiguity]:
+        """Each pair of methods that some call cannot choose between, once."""
+        found = []
+        for first, second in checks.overlapping_pairs(list(self)):
+
+            def examine(engine: Intersector, first: Method = first, second: Method = second) -> Ambiguity | None:
+                overlap = checks.ambiguous_overlap(engine, first, second, self._applicable)
+                return overlap and checks.describe_ambiguity(engine, first, second, overlap, self._applicable, self._universe)
+
+            found.append(self._run(examine, first.signature, second.signature))
+        return [ambiguity for ambiguity in found if ambiguity is not None]
+
+    def undefined_parameters(self) -> list[tuple[Method, str]]:
+        """Each method and static parameter to which some call of that method gives no value."""
+        found = []
+        for method in self:
+
+            def examine(engine: Intersector, method: Method = method) -> list[str]:
+                return checks.undefined_parameters(engine, method, self._applicable)
+
+            found += [(method, name) for name in self._run(examine, method.signature)]
+        return found
+
+
+def _match(solver: Solver, call: Term, method: Method) -> Match:
+    values = least_values(solver, call, method.signature)
+    return Match(method, tuple([value if defined else None for _, value, defined in values]))
+
+
+def _fix_for_call(engine: Intersector, call: Term, candidates: list[Method], applicable: list[Method]) -> Term | None:
+    for fix in checks.fixing_signature(engine, candidates), checks.fixing_signature(engine, applicable), call:
+        if fix is not None and all(beats(engine, fix, method.signature) for method in applicable):
+            return fix
+    return None

@@ -1,0 +1,268 @@
+"""The Julia type of a Python value. docs/dispatch.md has the table."""
+
+from __future__ import annotations
+
+import functools
+import sys
+import threading
+import types
+from collections.abc import Callable, Sequence
+from typing import Any, Final, NamedTuple, TypeVar, overload
+from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
+
+from ..errors import InvalidType
+from ..limits import with_deep_stack
+from ..syntax.declarations import DeclarationParser
+from ..syntax.evaluator import Evaluator
+from ..syntax.lexer import spelled
+from ..syntax.scope import julia_library
+from ..syntax.tree import Literal, TypeDeclaration
+from ..syntax.universe import Universe, reading, scope_of
+from ..terms import intern, values
+from ..terms.build import make_tuple
+from ..terms.builtins import FUNCTION, kind_of, set_supertype, start_head, type_of_type
+from ..terms.intern import ANY, TUPLE_HEAD
+from ..terms.nodes import Head, Term, Value
+from ..terms.substitution import apply_type
+
+_Class = TypeVar("_Class", bound=type)
+Parameters = Callable[[Any], Sequence[object]]
+
+_BUILT_IN: Final[dict[type, tuple[str, ...]]] = {
+    bool: ("Bool",),
+    int: ("Int64",),
+    float: ("Float64",),
+    complex: ("ComplexF64",),
+    str: ("String",),
+    type(None): ("Nothing",),
+    bytes: ("Vector", "UInt8"),
+    bytearray: ("Vector", "UInt8"),
+    list: ("Vector", "Any"),
+    dict: ("Dict", "Any", "Any"),
+    set: ("Set", "Any"),
+    frozenset: ("Set", "Any"),
+}
+# By NumPy's `dtype.kind`; the number is the size in bits.
+_NUMPY_NAMES: Final = {"b": "Bool", "i": "Int{}", "u": "UInt{}", "f": "Float{}", "c": "ComplexF{}", "U": "String"}
+_FUNCTIONS: Final = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, functools.partial, staticmethod)
+
+
+class _Declared(NamedTuple):
+    head: Head
+    parameters: Parameters | None = None
+
+
+_lock: Final = threading.RLock()
+_declared: Final[WeakKeyDictionary[type, _Declared]] = WeakKeyDictionary()
+_undeclared: Final[WeakKeyDictionary[type, Term]] = WeakKeyDictionary()
+# Whatever caches by class, and so must forget when a class gets a new type.
+watchers: Final[WeakSet[Any]] = WeakSet()
+
+
+@functools.cache
+def _library_type(name: str, *parameters: str) -> Term:
+    meaning = julia_library().find((name,))
+    if not isinstance(meaning, Term):
+        return ANY
+    return apply_type(meaning, [_library_type(parameter) for parameter in parameters]) if parameters else meaning
+
+
+class Val:
+    """A value carried in a type: `typeof(Val(3))` is `Val{3}`. Equal ones are one object."""
+
+    __slots__ = ("__weakref__", "_type", "value")
+    _instances: Final[WeakValueDictionary[Term, Val]] = WeakValueDictionary()
+    _type: Term
+    value: object
+
+    def __new__(cls, value: object) -> Val:
+        term = apply_type(_library_type("Val"), [_parameter(value)])
+        with _lock:
+            instance = cls._instances.get(term)
+            if instance is None:
+                instance = cls._instances[term] = super().__new__(cls)
+                instance._type, instance.value = term, value
+        return instance
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Val, (self.value,)
+
+    def __repr__(self) -> str:
+        return f"Val({self.value!r})"
+
+
+def _parameter(given: object) -> Term:
+    if isinstance(given, Term):
+        return given
+    if isinstance(given, type):
+        return _class_as_type(given)
+    # NumPy's scalars, as found in a shape, stand for the Python numbers that they hold.
+    return values.from_python(given.item() if _is_numpy(type(given), "generic") and hasattr(given, "item") else given)
+
+
+def as_python(term: Term | None) -> object:
+    """A static parameter as a method receives it: a value as itself, and a type as a term."""
+    return term.python if type(term) is Value else term
+
+
+def _is_numpy(kind: type, name: str) -> bool:
+    """NumPy is never imported here: if one of its values is at hand, it is already loaded."""
+    numpy = sys.modules.get("numpy")
+    return numpy is not None and issubclass(kind, getattr(numpy, name))
+
+
+def _element_type(dtype: Any) -> Term:
+    bits = dtype.itemsize * (4 if dtype.kind == "c" else 8)
+    return _library_type(_NUMPY_NAMES.get(dtype.kind, "Any").format(bits))
+
+
+def _declaration_of(kind: type) -> _Declared | None:
+    return next((_declared[base] for base in kind.__mro__ if base in _declared), None)
+
+
+def _class_as_type(kind: type) -> Term:
+    """The type above all the instances of a class."""
+    declared = _declaration_of(kind)
+    if declared is not None and (kind in _declared or not declared.head.abstract):
+        return declared.head.wrapper
+    if declared is None:
+        if kind is object or issubclass(kind, tuple):
+            return ANY if kind is object else TUPLE_HEAD.wrapper
+        if issubclass(kind, type | Term | Val) or _is_numpy(kind, "ndarray"):
+            return _library_type("Val" if kind is Val else "Array" if _is_numpy(kind, "ndarray") else "Type")
+        if _is_numpy(kind, "generic") and kind in sys.modules["numpy"].sctypeDict.values():
+            scalar = _element_type(sys.modules["numpy"].dtype(kind))
+            if scalar is not ANY:
+                return scalar
+        for base in kind.__mro__:
+            if base in _BUILT_IN:
+                return _library_type(*_BUILT_IN[base])
+    return _own_type(kind, declared)
+
+
+def _own_type(kind: type, abstract: _Declared | None) -> Term:
+    """A concrete type for a class that nobody declared, below its abstract base if it has one."""
+    with _lock:
+        if kind not in _undeclared:
+            above = abstract.head if abstract else FUNCTION.head if issubclass(kind, _FUNCTIONS) else ANY.head
+            name = f"Python.{spelled(f'{kind.__module__}.{kind.__qualname__}')}"
+            head = start_head(Head(name, False, above.parameters))
+            set_supertype(head, intern.data(above, above.parameters))
+            _undeclared[kind] = head.wrapper
+        return _undeclared[kind]
+
+
+def typeof(value: object) -> Term:
+    """The type on which dispatch sees a Python value. A class or a term `T` has `Type{T}`."""
+    return with_deep_stack(lambda: _typeof(value))
+
+
+def _typeof(value: Any) -> Term:
+    kind = type(value)
+    declared = _declaration_of(kind)
+    if declared is not None:
+        term = _own_type(kind, declared) if declared.head.abstract else declared.head.wrapper
+        if not declared.head.parameters:
+            return term
+        if declared.parameters is None:
+            raise InvalidType(f"{declared.head.name} has parameters, so `julia_type` needs `parameters=` to find them")
+        given = declared.parameters(value)
+        if not isinstance(given, tuple | list) or len(given) != len(declared.head.parameters):
+            count = len(declared.head.parameters)
+            raise InvalidType(f"`parameters` of {declared.head.name} must return a tuple of {count}, not {given!r}")
+        return apply_type(term, [_parameter(parameter) for parameter in given])
+    if isinstance(value, type | Term):
+        return type_of_type(_parameter(value))
+    if isinstance(value, Val):
+        return value._type
+    if isinstance(value, tuple):
+        # As in Julia, a type inside a tuple is seen only as an instance of its kind.
+        return make_tuple([_kind(item) if isinstance(item, type | Term) else _typeof(item) for item in value])
+    if _is_numpy(kind, "ndarray"):
+        return apply_type(_library_type("Array"), [_element_type(value.dtype), intern.integer(value.ndim)])
+    return _own_type(kind, None) if kind is object else _class_as_type(kind)
+
+
+def _kind(item: type | Term) -> Term:
+    return kind_of(_parameter(item)) or ANY
+
+
+def identity_is_key(kind: type) -> bool:
+    """Whether each instance has a type of its own, and can stand for that type in a cache."""
+    return issubclass(kind, type | Term | Val) and kind.__hash__ in (object.__hash__, type.__hash__)
+
+
+def key_function(kind: type) -> Callable[[Any], object] | None:
+    """What, besides its class, an instance's type depends on. None if the class says it all."""
+    declared = _declaration_of(kind)
+    if declared is not None:
+        return typeof if declared.head.parameters else None
+    if _is_numpy(kind, "ndarray"):
+        return lambda array: (array.dtype, array.ndim)
+    if issubclass(kind, tuple):
+        return _tuple_key
+    return typeof if issubclass(kind, type | Term | Val) else None
+
+
+def _tuple_key(items: tuple[object, ...]) -> object:
+    kinds = tuple(map(type, items))
+    return kinds if _BUILT_IN.keys() >= set(kinds) else typeof(items)
+
+
+@overload
+def julia_type(declaration: _Class, /) -> _Class: ...
+@overload
+def julia_type(
+    declaration: str = "", /, *, abstract: bool = False, parameters: Parameters | None = None, universe: Universe | None = None
+) -> Callable[[_Class], _Class]: ...
+def julia_type(
+    declaration: type | str = "",
+    /,
+    *,
+    abstract: bool = False,
+    parameters: Parameters | None = None,
+    universe: Universe | None = None,
+) -> Any:
+    """A class decorator that puts the class into the lattice.
+
+    `declaration` is what follows `struct` in Julia, such as `"Grid{T,N} <: AbstractArray{T,N}"`. It
+    defaults to the class's name, below its nearest declared base. `parameters` gives an instance's.
+    """
+
+    def declare(kind: _Class) -> _Class:
+        if not isinstance(kind, type):
+            raise InvalidType(f"`julia_type` decorates a class, not {kind!r}")
+        heading = declaration if isinstance(declaration, str) and declaration else spelled(kind.__name__)
+        text = f"{'abstract type' if abstract else 'struct'} {heading}\nend"
+        with _lock:
+            head = reading(text, lambda: _declare(kind, text, parameters, universe))
+            _declared[kind] = _Declared(head, parameters)
+            for subclass in [known for known in _undeclared if issubclass(known, kind)]:
+                del _undeclared[subclass]
+            stale = list(watchers)
+        for watcher in stale:
+            watcher._forget_calls()
+        return kind
+
+    return declare(declaration) if isinstance(declaration, type) else declare
+
+
+def _declare(kind: type, text: str, parameters: Parameters | None, universe: Universe | None) -> Head:
+    nodes = DeclarationParser(text).declarations()
+    node = nodes[0]
+    if len(nodes) > 1 or not isinstance(node, TypeDeclaration):
+        raise InvalidType(f"`julia_type` takes the heading of one declaration, not {text!r}")
+    if node.parameters and parameters is None and not node.abstract:
+        raise InvalidType(f"{kind.__name__} has parameters, so `julia_type` needs `parameters=` to find them")
+    base = next((_declared[base].head for base in kind.__mro__[1:] if base in _declared), None)
+    if node.supertype is None and base is not None:
+        if base.parameters or not base.abstract:
+            why = "has parameters" if base.abstract else "is concrete, and Julia's concrete types have no subtypes"
+            raise InvalidType(f"the base {base.name} {why}; write the supertype, as in `{kind.__name__} <: ...`")
+        node = node._replace(supertype=Literal(node.name.at, base.wrapper))
+    scope = scope_of(universe)
+    # A module that is run again defines its classes again.
+    scope.declare([node], text, replace=True)
+    head = Evaluator(scope, text).term(node.name).head
+    assert head is not None
+    return head

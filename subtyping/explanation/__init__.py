@@ -1,0 +1,1 @@
+"""Answers that explain themselves: values, the failing rule, and checked examples."""

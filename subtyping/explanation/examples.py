@@ -1,0 +1,156 @@
+"""Finds concrete types below a given one, by narrowing it one step at a time."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Final
+
+from ..errors import InvalidType, LimitReached
+from ..meet.intersection import Intersector
+from ..syntax.scope import Scope
+from ..syntax.universe import Universe, scope_of
+from ..terms import intern
+from ..terms.binding import subterms
+from ..terms.build import Vararg, make_tuple, make_union
+from ..terms.builtins import DATATYPE, is_type_of_type
+from ..terms.intern import ANY, BOTTOM
+from ..terms.nodes import CONCRETE, Data, Head, Term, Tuple, Union, Value, Where
+from ..terms.substitution import apply_type
+
+# The search is a best effort. These keep it quick when there is nothing to find.
+_MAX_STEPS: Final = 60_000
+_MAX_DEAD_ENDS: Final = 400
+_MAX_SUBTYPES: Final = 8
+_MAX_MENTIONED: Final = 12
+_EXTRA_LENGTHS: Final = 4
+_FAMILIAR: Final = ("Int64", "Float64", "String", "Bool", "Nothing", "Char", "Symbol", "UInt8", "Array", "Dict")
+
+
+def is_call_type(term: Term) -> bool:
+    """Whether some value has exactly this type, where a type passed as a value has `Type{...}`."""
+    if type(term) is Tuple and not term.flags & CONCRETE:
+        return term.tail is None and all(map(is_call_type, term.elements))
+    return bool(term.flags & CONCRETE) or is_type_of_type(term) or type(term) is Value
+
+
+class Examples:
+    """A search among the types that `context` mentions and those that its universe declares."""
+
+    def __init__(self, context: list[Term], universe: Universe | None) -> None:
+        self.engine = Intersector(_MAX_STEPS)
+        nodes = [node for term in context for node in subterms(term)]
+        origins = [node.head.origin for node in nodes if node.head and isinstance(node.head.origin, Scope)]
+        self._scope = origins[0] if origins and universe is None else scope_of(universe)
+        closed = list(dict.fromkeys(node for node in nodes if not node.loose and node.depth < 6))
+        self._mentioned = [node for node in closed if type(node) is not Value][:_MAX_MENTIONED]
+        self._values = [node for node in closed if type(node) is Value][:_MAX_MENTIONED]
+        self._longest = max([len(node.elements) for node in nodes if type(node) is Tuple], default=0)
+        familiar = [self._scope.find((name,)) for name in _FAMILIAR]
+        self._familiar = [meaning.head for meaning in familiar if isinstance(meaning, Term) and meaning.head]
+        self._subtypes: dict[Term, list[Term]] = {}
+
+    def find(self, start: Term, promising: Callable[[Term], bool], wanted: Callable[[Term], bool]) -> Term | None:
+        """A concrete type below `start` that is `wanted`. Nothing below an unpromising type is tried."""
+        try:
+            # The first choice at every step is often right, and then needs only one check.
+            guess: Term | None = start
+            while guess is not None and not is_call_type(guess):
+                guess = next(self._narrower(guess, everywhere=True), None)
+            if guess is not None and self.engine.holds(guess, start) and promising(guess) and wanted(guess):
+                return guess
+            return self._search(start, promising, wanted)
+        except LimitReached:
+            return None
+
+    def _search(self, start: Term, promising: Callable[[Term], bool], wanted: Callable[[Term], bool]) -> Term | None:
+        stack: list[Iterator[Term]] = [iter([start])]
+        seen = set()
+        dead_ends = 0
+        while stack and dead_ends < _MAX_DEAD_ENDS:
+            term = next(stack[-1], None)
+            if term is None:
+                stack.pop()
+            elif term in seen or not promising(term):
+                dead_ends += 1
+            elif not is_call_type(term):
+                stack.append(self._narrower(term))
+            elif self.engine.holds(term, start) and wanted(term):
+                return term
+            else:
+                dead_ends += 1
+            seen.add(term)
+        return None
+
+    def _narrower(self, term: Term, everywhere: bool = False) -> Iterator[Term]:
+        """Types one step below `term`. With `everywhere`, a tuple takes a step in each element."""
+        self.engine.spend(4 + len(term.parts) // 4)
+        if type(term) is Union:
+            yield from term.parts
+        elif type(term) is Where:
+            yield from self._instances(term)
+        elif type(term) is Tuple and term.tail is not None:
+            lengths = dict.fromkeys([1, 2, 0, *range(3, _EXTRA_LENGTHS), self._longest, self._longest + 1])
+            for count in lengths:
+                yield make_tuple(term.elements, Vararg(term.tail, intern.integer(count)))
+        elif type(term) is Tuple and everywhere:
+            steps = [e if is_call_type(e) else next(self._narrower(e, everywhere), BOTTOM) for e in term.elements]
+            if BOTTOM not in steps:
+                yield intern.tuple_(tuple(steps))
+        elif type(term) is Tuple:
+            position = next(index for index, element in enumerate(term.elements) if not is_call_type(element))
+            for element in self._narrower(term.elements[position]):
+                yield intern.tuple_((*term.elements[:position], element, *term.elements[position + 1 :]))
+        elif type(term) is Data:
+            yield from self._declared_subtypes(term)
+
+    def _instances(self, term: Where) -> Iterator[Term]:
+        for argument in self._arguments(term):
+            try:
+                instance = apply_type(term, [argument], "it")
+            except InvalidType:
+                continue
+            # A diagonal variable takes concrete types only.
+            if not intern.may_be_diagonal(term.usage, term.lower) or self.engine.holds(instance, term):
+                yield instance
+
+    def _arguments(self, binder: Where) -> Iterator[Term]:
+        """Values to try for a variable, the most ordinary first."""
+        numbers = [intern.integer(number) for number in (1, 2, 0, 3, self._longest + 1)]
+        unbounded = binder.lower is BOTTOM and binder.upper is ANY
+        if unbounded and binder.name == "N":
+            yield from numbers
+        concrete: list[Term] = []
+        for sample in itertools.islice(self._samples(binder.upper, 3), 3):
+            concrete.append(sample)
+            yield sample
+        joins = [make_union([binder.lower, sample]) for sample in concrete] + [make_union(concrete[:2])]
+        others = [binder.upper, binder.lower, *joins, *self._mentioned, *(numbers + self._values if unbounded else ())]
+        yield from [argument for argument in dict.fromkeys(others) if argument not in concrete]
+
+    def _samples(self, term: Term, depth: int) -> Iterator[Term]:
+        if is_call_type(term):
+            yield term
+        elif depth and term is not BOTTOM:
+            for narrower in itertools.islice(self._narrower(term, everywhere=True), _MAX_SUBTYPES):
+                yield from itertools.islice(self._samples(narrower, depth - 1), 1)
+
+    def _declared_subtypes(self, term: Data) -> Iterator[Term]:
+        """The concrete declarations below an abstract type, each narrowed to fit its parameters."""
+        if term not in self._subtypes:
+            familiar = [head for head in self._familiar if term.head in head.ancestors and not head.abstract]
+            enough = len(familiar) >= _EXTRA_LENGTHS and not any(head.origin for head in term.head.ancestors)
+            declared = self._concrete_heads(term.head, own_only=enough)
+            heads = dict.fromkeys([*familiar, *itertools.islice(declared, 4 * _MAX_SUBTYPES)])
+            fitted = (self.engine.meet(head.wrapper, term) for head in heads)
+            found = list(itertools.islice((fit for fit in fitted if fit is not BOTTOM), 2 * _MAX_SUBTYPES))
+            found.sort(key=lambda fit: fit.head not in familiar and not is_call_type(fit))
+            self._subtypes[term] = found + ([intern.tuple_(()), DATATYPE] if term is ANY else [])
+        return iter(self._subtypes[term])
+
+    def _concrete_heads(self, parent: Head, own_only: bool) -> Iterator[Head]:
+        waiting = [parent]
+        for above in waiting:
+            for head in self._scope.heads_below(above, own_only):
+                if head.abstract:
+                    waiting.append(head)
+                else:
+                    yield head

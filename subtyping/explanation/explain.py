@@ -1,0 +1,83 @@
+"""`explain`: the answer to `left <: right`, with its reasons."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..engines.bindings import least_values
+from ..engines.budget import Budget
+from ..engines.solver import Solver
+from ..queries import run_query
+from ..syntax.printer import show_briefly
+from ..syntax.universe import Universe, as_type
+from ..terms.nodes import SPLITS, Term
+from .diagnosis import Diagnosis
+from .examples import Examples
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why `left <: right` holds or fails. `str()` is for people, and its wording may change."""
+
+    holds: bool
+    left: Term
+    right: Term
+    # If it holds: the least value of each outer variable of `right`, or None if it needs no single one.
+    values: Mapping[str, Term | None] = field(default_factory=dict)
+    # If it fails: the way in to the failing place, and the rule that fails there.
+    path: tuple[str, ...] = ()
+    rule: str | None = None
+    reason: str | None = None
+    suggestion: str | None = None  # what to write at that place, on the right
+    counterexample: Term | None = None  # a concrete type below `left` and not below `right`
+
+    def __bool__(self) -> bool:
+        return self.holds
+
+    def details(self) -> list[str]:
+        """The lines of `str()` after the verdict."""
+        if self.holds:
+            loose = "depends on the member of the left side, or is left open" if self.left.flags & SPLITS else "is left open"
+            return [f"{name} {loose}" if v is None else f"{name} = {show_briefly(v)}" for name, v in self.values.items()]
+        path = self.path if len(self.path) <= 6 else (*self.path[:3], "…", *self.path[-2:])
+        lines = [f"at {', '.join(path)}: {self.reason}" if path else f"{self.reason}"]
+        if self.suggestion:
+            lines.append(f"to accept subtypes there, write {self.suggestion}")
+        if self.counterexample is not None and self.counterexample is not self.left:
+            lines.append(f"counterexample: {show_briefly(self.counterexample, 2_000)}")
+        return lines
+
+    def __str__(self) -> str:
+        verdict = f"{show_briefly(self.left)} is {'' if self.holds else 'not '}a subtype of {show_briefly(self.right)}"
+        return "\n  ".join([verdict, *self.details()])
+
+
+def explain(
+    left: Term | str, right: Term | str, *, universe: Universe | None = None, budget: Budget | None = None
+) -> Explanation:
+    """The answer to `left <: right`, with the variables' values or with the rule that fails."""
+
+    def work(solver: Solver, left: Term, right: Term) -> Explanation:
+        if solver.holds(left, right):
+            values: dict[str, Term | None] = {}
+            for variable, value, _ in least_values(solver, left, right):
+                name = variable.name
+                while name in values:
+                    name += "′"  # noqa: RUF001
+                values[name] = value
+            return Explanation(True, left, right, values)
+        diagnosis = Diagnosis(solver)
+        member = diagnosis.failing_member(left, right)
+        failure = diagnosis.of(member, right)
+        return Explanation(False, left, right, {}, *failure, _counterexample(member, left, right, universe))
+
+    return run_query(Solver, work, as_type(left, universe), "<:", as_type(right, universe), budget)
+
+
+def _counterexample(member: Term, left: Term, right: Term, universe: Universe | None) -> Term | None:
+    for start in dict.fromkeys([member, left]):
+        examples = Examples([start, right], universe)
+        holds = examples.engine.holds
+        found = examples.find(start, lambda term: not holds(term, right), lambda term: holds(term, left))  # noqa: B023
+        if found is not None:
+            return found
+    return None

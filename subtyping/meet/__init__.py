@@ -1,0 +1,1 @@
+"""Intersection: sound always, and exact wherever a type can say the answer."""

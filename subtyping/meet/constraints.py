@@ -1,0 +1,151 @@
+"""The constraints that an intersection puts on the variables of both sides.
+
+They are the solver's, with one difference. The solver may fail a goal that some value of a variable
+would satisfy, because Julia's `<:` does. Here that would lose values, so such goals pass.
+"""
+
+from collections.abc import Iterable
+from typing import Final, NamedTuple, Self, TypeVar
+
+from ..engines.dependencies import independent_groups
+from ..engines.goals import Choice, Goal, Place, Scopes, below
+from ..engines.rules import is_minimum
+from ..engines.search import Search, options, propagate
+from ..engines.store import Bounds, Store
+from ..terms import intern
+from ..terms.builtins import KIND_HEADS
+from ..terms.intern import ANY, BOTTOM, TYPE_HEAD
+from ..terms.nodes import FLEXIBLE, UNKNOWN, Data, Offset, Term, Tuple, Union, Var
+from ..terms.occurrences import Usage
+from ..terms.substitution import Inheriting
+
+# Past this many ways to satisfy the open choices, they are dropped, which only widens the result.
+_MAX_SOLUTIONS: Final = 24
+_MAX_VISITS: Final = 8 * _MAX_SOLUTIONS
+# The variables of both sides have level 0. A goal at level 1 keeps its own variables out of them.
+INSIDE: Final = Place(1)
+_Store = TypeVar("_Store", bound=Store)
+
+
+class Ceiling(NamedTuple):
+    """The intersection of some of a variable's upper bounds."""
+
+    term: Term
+    merged: frozenset[Term]
+
+
+class Constraints(Store):
+    __slots__ = ("ceilings", "equations", "inhabited")
+
+    def __init__(self, scopes: Scopes) -> None:
+        super().__init__(scopes)
+        self.equations: tuple[tuple[Var, Term], ...] = ()
+        self.inhabited: frozenset[Var] = frozenset()  # variables that stand for the type of one value
+        self.ceilings: dict[Var, Ceiling] = {}
+
+    def branch(self, choices: Iterable[Choice] = ()) -> Self:
+        copy = super().branch(choices)
+        copy.equations, copy.inhabited, copy.ceilings = self.equations, self.inhabited, self.ceilings
+        return copy
+
+    def fork(self) -> Self:
+        return self.branch(self.choices)
+
+    def given(self, *goals: Goal) -> list[Self]:
+        """The store with the goals added: itself if they change nothing, and none if they fail."""
+        trial = self.fork()
+        if not trial.add(goals):
+            return []
+        return [trial if trial.touched or len(trial.choices) > len(self.choices) else self]
+
+    def settle(self, variable: Var, value: Term) -> None:
+        self.settled[variable] = value
+        self.touched.append(variable)
+
+    def current(self, term: Term) -> Term:
+        """The term with the values of its settled variables written in."""
+        if self.settled.keys().isdisjoint(term.variables):
+            return term
+        self.scopes.judge.spend(1 + len(term.variables) + len(self.settled) // 16)
+        return Inheriting(self.settled).of_optional(term)
+
+    def resolved(self, goal: Goal) -> Goal:
+        left, right = self.current(goal.left), self.current(goal.right)
+        return Goal(left, right, None) if goal.place is None else below(left, right, goal.place)
+
+    def equate(self, left: Term, right: Term, urgent: bool) -> bool:
+        if is_minimum(right) and type(left) is Var and not left.level:
+            # "At least k" is `M + k` for a new M, which a tuple can spell.
+            assert type(right) is Offset
+            rest = self.scopes.variable("N", BOTTOM, ANY, Usage.INVARIANT, FLEXIBLE, 0)
+            self.scopes.homes[rest] = Place(0)
+            right = intern.offset(rest, right.count)
+        for variable, value in (left, right), (right, left):
+            if urgent and type(variable) is Var and variable.role == FLEXIBLE and not value.level + variable.level:
+                self.equations += ((variable, value),)
+                break
+        return super().equate(left, right, urgent)
+
+    def below_nominal(self, left: Data, right: Data, place: Place) -> bool:
+        kind_unknown = left.head is TYPE_HEAD and type(left.parts[0]) in (Var, Union) and left.flags & UNKNOWN
+        return bool(kind_unknown and right.head in KIND_HEADS) or super().below_nominal(left, right, place)
+
+    def below_some(self, goal: Goal, ways: list[Goal]) -> bool:
+        # A variable in a tuple may turn out to be a union that takes several of the ways.
+        spreads = len(ways) > 1 and type(goal.left) is Tuple and _exposes_unknown(goal.left)
+        return spreads or super().below_some(goal, ways)
+
+    def below_tuple(self, goal: Goal, left: Tuple, right: Tuple, place: Place) -> bool:
+        if left.tail is None or not (left.length or left.tail).flags & UNKNOWN:
+            return super().below_tuple(goal, left, right, place)
+        # The Vararg may turn out to be empty, and then its element is held to nothing.
+        emptied = Goal(left.length, intern.integer(0), None) if left.length else below(left.tail, BOTTOM, place)
+        ways = [(emptied, below(intern.tuple_(left.elements), right, place))]
+        usual = self.tuple_goals(goal, left, right, place)
+        return self.offer(Choice(goal, (*([] if usual is None else [tuple(usual)]), *ways)))
+
+    def is_concrete(self, variable: Var, bounds: Bounds) -> bool:
+        return any(term.flags & UNKNOWN for term, _ in bounds.lowers) or super().is_concrete(variable, bounds)
+
+    def solutions(self) -> list[Self]:
+        """Stores with no choice left, which between them allow all that this one does."""
+        if not self.choices:
+            return [self]
+        start = propagate(self)
+        if start is None or Search().solve(start.fork()) is None:
+            return []
+        found = [start.branch()]
+        for group in independent_groups(start, start.choices):
+            extended = _enumerate([store.branch(group) for store in found])
+            found = found if extended is None else extended
+        return found
+
+
+def _enumerate(waiting: list[_Store]) -> list[_Store] | None:
+    """None if there are too many solutions."""
+    found = []
+    for _ in range(_MAX_VISITS):
+        if not waiting:
+            return found if len(found) <= _MAX_SOLUTIONS else None
+        store = propagate(waiting.pop())
+        if store is not None and not store.choices:
+            found.append(store)
+        elif store is not None:
+            choice, *rest = store.choices
+            for option in options(store.scopes, choice):
+                trial = store.branch(rest)
+                if trial.add(option):
+                    waiting.append(trial)
+    return None
+
+
+def _exposes_unknown(term: Term) -> bool:
+    waiting, visited = [term], set()
+    while waiting:
+        term = waiting.pop()
+        if term.flags & UNKNOWN and term not in visited and type(term) is not Data:
+            if type(term) is Var:
+                return True
+            visited.add(term)
+            waiting += term.elements if type(term) is Tuple else term.parts
+    return False

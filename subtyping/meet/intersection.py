@@ -1,0 +1,128 @@
+"""Intersection of closed types: the memo, the plain cases, and the public entry points."""
+
+from typing import Final
+
+from ..caches import memo_table
+from ..engines.budget import Budget
+from ..engines.scoping import narrow_scopes
+from ..engines.screening import are_disjoint_by_name
+from ..engines.solver import Solver
+from ..limits import DEFAULT_STEPS
+from ..queries import run_query
+from ..syntax.universe import Universe, as_type
+from ..terms import intern
+from ..terms.build import Vararg, make_tuple, make_union
+from ..terms.intern import BOTTOM
+from ..terms.nodes import IRREGULAR, Data, Term, Tuple, Union
+from ..terms.order import compare
+from .closing import simplified
+from .meeting import Meeting
+
+_meets: Final[dict[tuple[Term, Term], Term]] = memo_table()
+
+
+class Intersector(Solver):
+    __slots__ = ("_under_way",)
+
+    def __init__(self, limit: int = DEFAULT_STEPS) -> None:
+        super().__init__(limit)
+        self._under_way: set[tuple[Term, Term]] = set()
+
+    def meet(self, left: Term, right: Term) -> Term:
+        if left is right:
+            return left
+        if are_disjoint_by_name(left, right):
+            return BOTTOM
+        # One order for both orders makes the operation commutative.
+        key = (left, right) if compare(left, right) < 0 else (right, left)
+        result = _meets.get(key)
+        if result is not None:
+            self.memo_hits += 1
+            return result
+        if key in self._under_way:
+            return key[0]  # circular bounds led back here, and either side is a sound answer
+        self.spend()
+        self._under_way.add(key)
+        try:
+            result = _meets[key] = self._compute(*key)
+        finally:
+            self._under_way.discard(key)
+        return result
+
+    def _compute(self, left: Term, right: Term) -> Term:
+        if plainly_disjoint(left, right):
+            return BOTTOM
+        if self.holds(left, right):
+            return left
+        if self.holds(right, left):
+            return right
+        if type(left) is Union or type(right) is Union:
+            union, other = (left, right) if type(left) is Union else (right, left)
+            shared = frozenset(intern.members(other))
+            self.spend(len(union.parts) // 4)
+            return make_union([member if member in shared else self.meet(member, other) for member in union.parts])
+        first, second = simplified(left), simplified(right)
+        if (first, second) != (left, right):
+            return self.meet(first, second)
+        first, second = (narrow_scopes(side) if side.head is intern.TUPLE_HEAD else side for side in (left, right))
+        if type(first) is Tuple and type(second) is Tuple:
+            return self._meet_tuples(first, second)
+        pieces = [piece for piece in Meeting(self, self.meet).intersect(first, second) if piece is not BOTTOM]
+        hull = _hull(pieces)
+        return hull if hull is not None and self.holds(hull, left) and self.holds(hull, right) else make_union(pieces)
+
+    def _meet_tuples(self, left: Tuple, right: Tuple) -> Term:
+        if len(left.elements) < len(right.elements):
+            left, right = right, left
+        surplus = len(left.elements) - len(right.elements)
+        slots = right.elements + (right.tail or BOTTOM,) * surplus
+        elements = []
+        for element, slot in zip(left.elements, slots, strict=True):
+            elements.append(self.meet(element, slot))
+            if elements[-1] is BOTTOM:
+                return BOTTOM
+        return make_tuple(elements, left.tail and right.tail and Vararg(self.meet(left.tail, right.tail)))
+
+    def is_exact(self, left: Term, right: Term) -> bool:
+        """A sound result that is below both sides is their intersection."""
+        result = self.meet(left, right)
+        return self.holds(result, left) and self.holds(result, right)
+
+
+def plainly_disjoint(left: Term, right: Term, depth: int = 2) -> bool:
+    """A quick look at names, lengths and fixed parameters. False settles nothing."""
+    if left.head is not right.head or left.head is None:
+        return are_disjoint_by_name(left, right)
+    left, right = intern.core(left), intern.core(right)
+    if type(left) is Tuple and type(right) is Tuple:
+        shorter = min(left, right, key=lambda side: len(side.elements))
+        if len(left.elements) != len(right.elements) and shorter.tail is None:
+            return True
+        for first, second in zip(left.elements, right.elements, strict=False) if depth else ():
+            if first is not second and plainly_disjoint(first, second, depth - 1):
+                return True
+        return False
+    pairs = zip(left.parts, right.parts, strict=True) if type(left) is Data else [(left, right)]
+    return any(first is not second and not (first.flags | second.flags) & IRREGULAR for first, second in pairs)
+
+
+def _hull(pieces: list[Term]) -> Term | None:
+    """One tuple of unions around several tuples of one length."""
+    rows = [piece.elements for piece in pieces if type(piece) is Tuple and piece.tail is None]
+    if len(rows) < max(2, len(pieces)) or len(set(map(len, rows))) > 1:
+        return None
+    return make_tuple([make_union(dict.fromkeys(column)) for column in zip(*rows, strict=True)])
+
+
+def intersect(
+    left: Term | str, right: Term | str, *, universe: Universe | None = None, budget: Budget | None = None
+) -> Term:
+    """A type that holds everything below both sides. It is `BOTTOM` only if they are disjoint."""
+    return run_query(Intersector, Intersector.meet, as_type(left, universe), "∩", as_type(right, universe), budget)
+
+
+def is_exact_intersection(
+    left: Term | str, right: Term | str, *, universe: Universe | None = None, budget: Budget | None = None
+) -> bool:
+    """Whether `intersect(left, right)` holds nothing but what is below both sides."""
+    return run_query(Intersector, Intersector.is_exact, as_type(left, universe), "∩", as_type(right, universe), budget)

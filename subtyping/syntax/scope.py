@@ -1,0 +1,143 @@
+"""What names mean: the core names, a library, and declarations laid over them."""
+
+from __future__ import annotations
+
+import threading
+from collections import ChainMap
+from collections.abc import Iterator, MutableMapping
+from typing import Final
+from weakref import WeakValueDictionary
+
+from ..terms import intern
+from ..terms.build import Vararg, make_variable, make_where
+from ..terms.builtins import DATATYPE, FUNCTION, TYPEOF_BOTTOM, UNION, UNIONALL
+from ..terms.intern import ANY, TUPLE_HEAD, TYPE_HEAD
+from ..terms.nodes import Head, Term
+from .evaluator import Evaluator, Function, Meaning, Path, new_function
+from .lexer import spelled_path
+from .library import Library, read_table
+from .source import ParseError
+from .tree import AliasDeclaration, Declaration, FunctionDeclaration, TypeDeclaration
+
+
+def _core_names() -> dict[Path, Meaning]:
+    length, element = make_variable("N"), make_variable("T")
+    names: dict[str, Meaning] = {
+        "Any": ANY,
+        "Union": UNION,
+        "Tuple": TUPLE_HEAD.wrapper,
+        "Vararg": Vararg(),
+        "NTuple": make_where([length, element], intern.tuple_((), element, length)),
+        "Function": FUNCTION,
+        "Type": TYPE_HEAD.wrapper,
+        "DataType": DATATYPE,
+        "UnionAll": UNIONALL,
+        "TypeofBottom": TYPEOF_BOTTOM,
+    }
+    return {(*prefix, name): meaning for name, meaning in names.items() for prefix in [(), ("Core",), ("Base",)]}
+
+
+_CORE: Final = _core_names()
+_libraries: Final[list[Library]] = []
+_library_lock: Final = threading.Lock()
+
+
+def julia_library() -> Library:
+    with _library_lock:
+        if not _libraries:
+            _libraries.append(Library(read_table(), _CORE))
+        return _libraries[0]
+
+
+class Scope:
+    """The names of a universe, or those of a `declare` in progress laid over them."""
+
+    def __init__(self, library: Library | None, outer: Scope | None = None) -> None:
+        self.library = library
+        self.own: dict[Path, Meaning] = {}
+        self.declared: MutableMapping[Path, Meaning] = ChainMap(self.own, outer.own) if outer else self.own
+        self._outermost: Scope = outer or self
+        # A function that nobody declared lasts as long as some type mentions it.
+        self._functions: WeakValueDictionary[Path, Term] = outer._functions if outer else WeakValueDictionary()
+        self._lock: threading.RLock = outer._lock if outer else threading.RLock()
+
+    def find(self, path: Path) -> Meaning | None:
+        path = _outside_main(path)
+        meaning = self.declared.get(path) or _CORE.get(path) or (self.library and self.library.find(path))
+        if meaning is None and path not in self._functions:
+            # A declaration's own module prefix may be left out.
+            matches = {meaning for name, meaning in list(self.declared.items()) if name[-len(path) :] == path}
+            return matches.pop() if len(matches) == 1 else None
+        return meaning
+
+    def new_function(self, path: Path) -> Term:
+        path = _outside_main(path)
+        with self._lock:
+            return self._functions.get(path) or self._functions.setdefault(path, new_function(path).type)
+
+    def unknown(self, path: Path) -> str:
+        import difflib
+
+        name = spelled_path(path)
+        rivals = [entry[0] for entry in self.library.choices(path)] if self.library else []
+        rivals = rivals or [known for known in self.declared if known[-len(path) :] == path]
+        if rivals:
+            return f"{name} could mean {' or '.join(map(spelled_path, rivals))}; write its module"
+        known = [known[-1] for known in (*self.declared, *_CORE)] + (self.library.type_names() if self.library else [])
+        by_lower_case = {word.lower(): word for word in reversed(known)}
+        close = difflib.get_close_matches(path[-1].lower(), by_lower_case, n=1, cutoff=0.75)
+        if close and len(path[-1]) > 2:
+            return f"unknown name {name}; did you mean {by_lower_case[close[0]]}?"
+        return f"unknown name {name}; declare it, or bind it with `where {path[-1]}` if it is a variable"
+
+    def declare(self, declarations: list[Declaration], text: str, replace: bool = False) -> None:
+        """Adds all the declarations or none. With `replace`, a name may take a new meaning."""
+        with self._lock:
+            trial = Scope(self.library, self)
+            for declaration in declarations:
+                trial._declare_one(declaration, text, replace)
+            self.own.update(trial.own)
+
+    def _declare_one(self, declaration: Declaration, text: str, replace: bool) -> None:
+        path = _outside_main(declaration.name.path)
+        evaluator = Evaluator(self, text)
+        earlier = _CORE.get(path) or (None if replace else self.declared.get(path))
+        if isinstance(declaration, AliasDeclaration):
+            self.own[path] = evaluator.meaning(declaration.value)
+        elif isinstance(declaration, FunctionDeclaration):
+            # More methods for a function leave its type as it was.
+            known = earlier or (self.library and self.library.find(path))
+            mentioned = self._functions.get(path)
+            known = known if isinstance(known, Function) else mentioned and Function(mentioned)
+            self.own[path] = known or evaluator.function(declaration, path)
+        else:
+            self._declare_type(declaration, evaluator, earlier)
+        if earlier is not None and earlier != self.own[path]:
+            raise ParseError(f"{spelled_path(path)} is already declared as something else", text, declaration.name.at)
+
+    def _declare_type(self, node: TypeDeclaration, evaluator: Evaluator, earlier: Meaning | None) -> None:
+        path = _outside_main(node.name.path)
+        head, inner = evaluator.head(node, spelled_path(path))
+        head.origin = self._outermost
+        self.own[path] = head.wrapper
+        inner.inherit(head, node.supertype)
+        # Julia lets a declaration be repeated.
+        if isinstance(earlier, Term) and earlier.head and _outline(earlier.head) == _outline(head):
+            self.own[path] = earlier
+
+    def heads_below(self, parent: Head, own_only: bool) -> Iterator[Head]:
+        """The declared types whose supertype is `parent`, this scope's own first."""
+        paths = self.library.declared_below(parent.name.rpartition(".")[2]) if self.library and not own_only else []
+        for path in *self.own, *paths:
+            meaning = self.find(path)
+            head = meaning.head if isinstance(meaning, Term) else None
+            if head is not None and meaning is head.wrapper and list(head.ancestors)[1:2] == [parent]:
+                yield head
+
+
+def _outline(head: Head) -> tuple[object, ...]:
+    return head.name, head.abstract, [str(make_where(head.parameters, above)) for above in head.ancestors.values()]
+
+
+def _outside_main(path: Path) -> Path:
+    return path[1:] if len(path) > 1 and path[0] == "Main" else path
