@@ -7,6 +7,18 @@ from .limits import MAX_MEMO
 _tables: list[dict[Any, Any]] = []
 
 
+class _Tally:
+    """The entries in the inner tables of nested ones, which `len` does not see."""
+
+    __slots__ = ("count",)
+
+    def __init__(self) -> None:
+        self.count = 0
+
+
+nested = _Tally()
+
+
 def memo_table() -> dict[Any, Any]:
     """A new table. It may be emptied at any time, so it holds only what can be worked out again."""
     table: dict[Any, Any] = {}
@@ -15,13 +27,13 @@ def memo_table() -> dict[Any, Any]:
 
 
 def trim_caches() -> None:
-    """Empties the tables that are full. Called between queries, never inside one."""
-    for table in _tables:
-        if len(table) > MAX_MEMO:
-            table.clear()
+    """Empties the tables if they are full. Called between queries, never inside one."""
+    if max(nested.count, *map(len, _tables)) > MAX_MEMO:
+        clear_caches()
 
 
 def clear_caches() -> None:
     """Forgets every memoized answer. Types stay interned for as long as something holds them."""
+    nested.count = 0
     for table in _tables:
         table.clear()

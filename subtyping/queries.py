@@ -3,19 +3,20 @@
 from collections.abc import Callable
 from typing import Final, TypeVar
 
-from .caches import trim_caches
+from .caches import nested, trim_caches
 from .engines.budget import Budget, Meter
 from .engines.reference import Reference
 from .engines.solver import Solver, answers
 from .errors import InvalidType, LimitReached, TooLarge, Undecided
-from .limits import DEFAULT_STEPS, with_deep_stack
+from .limits import DEFAULT_STEPS, MAX_MEMO, with_deep_stack
 from .syntax.printer import show_briefly
 from .syntax.universe import Universe, as_type
-from .terms.nodes import Term
+from .terms.nodes import Data, Term, Tuple, Union, Where
 
 _Result = TypeVar("_Result")
 _Engine = TypeVar("_Engine", bound=Meter)
-_remembered: Final = answers.get
+_TYPES: Final = frozenset([Data, Tuple, Union, Where])
+_NOTHING: Final[dict[Term, bool]] = {}
 
 
 def run_query(
@@ -34,24 +35,34 @@ def run_query(
     try:
         return with_deep_stack(lambda: work(meter, left, right))
     except (LimitReached, TooLarge) as error:
-        limit = str(error) if isinstance(error, LimitReached) else f"a limit on size ({error})"
-        raise Undecided(f"undecided: {show_briefly(left)} {sign} {show_briefly(right)} went past {limit}") from None
+        raise _undecided(left, sign, right, error) from None
     finally:
         if budget is not None:
             meter.report(budget)
+
+
+def _undecided(left: Term, sign: str, right: Term, error: LimitReached | TooLarge) -> Undecided:
+    limit = str(error) if isinstance(error, LimitReached) else f"a limit on size ({error})"
+    return Undecided(f"undecided: {show_briefly(left)} {sign} {show_briefly(right)} went past {limit}")
 
 
 def is_subtype(
     left: Term | str, right: Term | str, *, universe: Universe | None = None, budget: Budget | None = None
 ) -> bool:
     """Whether `left <: right`. Raises `Undecided` rather than go past the budget."""
+    # This block equals the last line, without its microseconds of set-up.
     if budget is None:
         try:
-            answer = _remembered((left, right))  # type: ignore[arg-type]
-        except TypeError:
-            answer = None
-        if answer is not None:
-            return answer
+            answer = answers.get(right, _NOTHING).get(left)  # type: ignore[call-overload]
+            if answer is not None:
+                return answer  # type: ignore[no-any-return]
+            if type(left) in _TYPES and type(right) in _TYPES and nested.count <= MAX_MEMO:
+                if not (left.variables or right.variables):  # type: ignore[union-attr]
+                    return Solver().holds(left, right)  # type: ignore[arg-type]
+        except (LimitReached, TooLarge) as error:
+            raise _undecided(as_type(left, None), "<:", as_type(right, None), error) from None
+        except (RecursionError, TypeError):
+            pass  # a deep type, or an argument that is no type at all
     return run_query(Solver, Solver.holds, as_type(left, universe), "<:", as_type(right, universe), budget)
 
 

@@ -24,14 +24,17 @@ class Alignment(NamedTuple):
     lengths: Pair | None  # two lengths that must be equal
 
 
+def stretches(left: Tuple) -> bool:
+    """Only a length that the right side chooses can stretch to fit."""
+    return type(left.length) is Var and left.length.role != RIGID
+
+
 def align(left: Tuple, right: Tuple, any_length: Callable[[], Term]) -> Alignment | None:
     """None if the lengths rule it out. `any_length` makes a variable for a free left length."""
     surplus = len(left.elements) - len(right.elements)
     if surplus > 0 and right.tail is None:
         return None
-    # Only a length that the right side chooses can stretch to fit.
-    stretches = type(left.length) is Var and left.length.role != RIGID
-    if not stretches and (surplus < 0 or (left.tail is not None and right.tail is None)):
+    if not stretches(left) and (surplus < 0 or (left.tail is not None and right.tail is None)):
         return None
     fixed = list(zip(left.elements, right.elements, strict=False))
     if right.tail is not None:

@@ -7,13 +7,15 @@ A right `where` starts a search (`store`, `search`), which comes back here for i
 
 from typing import Final
 
-from ..caches import memo_table
+from ..caches import memo_table, nested
 from ..terms import intern
-from ..terms.builtins import KIND_HEADS, kind_of, upcast
+from ..terms.builtins import KIND_HEADS, inherited_parameters, kind_of
 from ..terms.intern import ANY, TYPE_HEAD
 from ..terms.nodes import CHOICES, IRREGULAR, RIGID, Data, Term, Tuple, Union, Var, Where
 from .cover import Cover, alternatives
 from .goals import Judge, Scopes
+from .matching import MAX_SIZE, match, match_unopened
+from .rules import stretches
 from .scoping import narrow_scopes
 from .screening import SupertypeIndex, clashes, set_bits
 from .search import Search, may_hold, outermost_goal, telling_position
@@ -23,7 +25,9 @@ from .store import Store, may_hide_variable
 _WIDE: Final = 8
 
 # Only finished answers are written, so an interrupted or undecided query leaves the memo sound.
-answers: Final[dict[tuple[Term, Term], bool]] = memo_table()
+# `answers[right][left]` makes no key object, which spares both the lookup and the garbage collector.
+answers: Final[dict[Term, dict[Term, bool]]] = memo_table()
+_bodies: Final[dict[Term, Term]] = memo_table()
 _indexes: Final[dict[Term, SupertypeIndex]] = memo_table()
 
 
@@ -39,14 +43,17 @@ class Solver(Judge):
                 return False
             if not right.parts:
                 return True
-        answer = answers.get((left, right))
-        if answer is not None:
+        known = answers.get(right)
+        if known is None:
+            known = answers[right] = {}
+        elif left in known:
             self.memo_hits += 1
-            return answer
+            return known[left]
         self.steps += 1
         if self.steps > self.limit:
             raise self.exhausted()
-        answer = answers[left, right] = self._decide(left, right)
+        nested.count += 1
+        answer = known[left] = self._decide(left, right)
         return answer
 
     def equal(self, left: Term, right: Term) -> bool:
@@ -71,8 +78,14 @@ class Solver(Judge):
         return [member for member in members if not clashes(left, member)]
 
     def _decide(self, left: Term, right: Term) -> bool:
+        if type(left) is Tuple and type(right) is Tuple and right.length is None and not (left.length and stretches(left)):
+            return self._tuple(left, right)
         if type(left) is Data and type(right) is Data:
             return self._nominal(left, right)
+        if type(right) is Where and right.size <= MAX_SIZE and type(left) is not Where:
+            verdict = match(self, left, right)
+            if verdict is not None:
+                return verdict
         if type(left) is Union:
             present = frozenset(right.parts) if type(right) is Union else ()
             for member in left.parts:
@@ -83,17 +96,27 @@ class Solver(Judge):
             return self._variable(left, right)
         if type(right) is Var:
             return self.holds(left, right.lower)
-        if type(left) is Tuple and type(right) is Tuple and left.tail is None and right.length is None:
-            return self._fixed_tuple(left, right)
         if type(right) is Union and (not left.flags & CHOICES or type(left) is not Where):
             return self._union(left, right)
         if clashes(left, right):
             return False
         if type(left) is Where:
-            goal = outermost_goal(left, right)
-            return self.holds(Scopes(self, left.variables | right.variables).open(left, RIGID, goal)[1], right)
+            verdict = match_unopened(self, left, right)
+            if verdict is not None:
+                return verdict
+            return self.holds(self._opened(left, right), right)
         narrow = narrow_scopes(right)
         return self.witness(left, right) is not None if narrow is right else self.holds(left, narrow)
+
+    def _opened(self, left: Where, right: Term) -> Term:
+        """The body of `left`, with variables that neither side has yet."""
+        taken = left.variables | right.variables
+        body = None if taken else _bodies.get(left)
+        if body is None:
+            body = Scopes(self, taken).open(left, RIGID, outermost_goal(left, right))[1]
+            if not taken:
+                _bodies[left] = body
+        return body
 
     def _nominal(self, left: Data, right: Data) -> bool:
         if left.head is not right.head:
@@ -101,16 +124,16 @@ class Solver(Judge):
                 return kind_of(left.parts[0]) is right
             if left.head in KIND_HEADS:
                 return type(right.parts[0]) is Var and self.holds(TYPE_HEAD.wrapper, right)
-        for first, second in zip(upcast(left, right.head).parts, right.parts, strict=True):
+        for first, second in zip(inherited_parameters(left, right.head), right.parts, strict=False):
             if first is not second and not self.equal(first, second):
                 return False
         return True
 
-    def _fixed_tuple(self, left: Tuple, right: Tuple) -> bool:
+    def _tuple(self, left: Tuple, right: Tuple) -> bool:
         surplus = len(left.elements) - len(right.elements)
         slots = right.elements
-        if surplus:
-            if surplus < 0 or right.tail is None:
+        if surplus or left.tail is not None:
+            if surplus < 0 or right.tail is None or (left.tail is not None and not self.holds(left.tail, right.tail)):
                 return False
             slots += (right.tail,) * surplus
         self.steps += len(slots) // 16

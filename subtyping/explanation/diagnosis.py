@@ -109,6 +109,8 @@ class Diagnosis:
                 return self._failure("kind", f"{left} holds many types, and they do not all fit {_text(right)}")
             if right.head in left.head.ancestors:
                 return self._parameters(upcast(left, right.head), right, covariant=True)
+        if type(left) is Data and type(right) is Data and left.head in right.head.ancestors:
+            return self._failure("nominal", f"{left.head.name} is a supertype of {right.head.name}, not a subtype")
         return self._failure("nominal", f"{_described(left)} is not a subtype of {_described(right)}")
 
     def _tuple(self, goal: Goal, left: Tuple, right: Tuple, place: Place) -> Goal | Failure:
@@ -199,4 +201,6 @@ def _described(term: Term) -> str:
 
 def _length(term: Tuple) -> str:
     count = len(term.elements)
+    if term.tail is not None and not count:
+        return "any number of elements"
     return f"{'' if term.tail is None else 'at least '}{count} element{'' if count == 1 else 's'}"

@@ -142,7 +142,7 @@ class Examples:
             heads = dict.fromkeys([*familiar, *itertools.islice(declared, 4 * _MAX_SUBTYPES)])
             fitted = (self.engine.meet(head.wrapper, term) for head in heads)
             found = list(itertools.islice((fit for fit in fitted if fit is not BOTTOM), 2 * _MAX_SUBTYPES))
-            found.sort(key=lambda fit: fit.head not in familiar and not is_call_type(fit))
+            found.sort(key=lambda fit: (fit.head not in familiar, "." in getattr(fit.head, "name", ""), fit.size))
             self._subtypes[term] = found + ([intern.tuple_(()), DATATYPE] if term is ANY else [])
         return iter(self._subtypes[term])
 

@@ -48,7 +48,9 @@ class Library:
         entries = self._entries(path[-1])
         matching = [entry for entry in entries if entry[0] == path and len(path) > 1]
         matching = matching or [entry for entry in entries if entry[0][-len(path) :] == path]
-        if not matching and self._has_module(path[:-1]):
+        if len(path) == 1:
+            matching = [entry for entry in matching if entry[1] or _may_go_bare(entry)]
+        elif not matching and self._has_module(path[:-1]):
             # Every module sees what Base exports, and a package passes on what its parts export.
             matching = [entry for entry in entries if entry[1] == _IN_MAIN or (entry[1] and entry[0][0] == path[0])]
 
@@ -110,6 +112,12 @@ class Library:
                     parent = text.partition(" <: ")[2].replace("{", " ").partition(" ")[0].rpartition(".")[2]
                     self._children.setdefault(parent, []).append((*module.split("."), child))
             return self._children.get(name, [])
+
+
+def _may_go_bare(entry: tuple[Path, int, str]) -> bool:
+    """Whether a name that nothing exports is more likely meant than a variable or a function of the user's."""
+    path = entry[0]
+    return len(path[-1]) > 2 and (path[0] in ("Core", "Base") or path[-1][0].isupper())
 
 
 def read_table() -> str:

@@ -15,7 +15,7 @@ from .lexer import PLAIN_NAME, spelled
 _LARGEST_TREE: Final = 20_000
 _SMALLEST_SHARED: Final = 6
 _LONGEST_RUN: Final = 3
-_ARRAY_KEY: Final = "julia:Core.Array"
+_ARRAY_PREFIXES: Final = {"julia:Core.Array": "", "julia:Core.AbstractArray": "Abstract"}
 _ARRAY_NAMES: Final = {"1": "Vector", "2": "Matrix"}
 _RESERVED: Final = ("Any", "Tuple", "NTuple", "Union", "Vararg", "Vector", "Matrix", "where", "end", "let")
 
@@ -88,8 +88,8 @@ class _Printer:
 
     def _applied(self, term: Data, arguments: list[str]) -> str:
         name = term.head.name
-        if term.head.key == _ARRAY_KEY and len(arguments) == 2 and arguments[1] in _ARRAY_NAMES:
-            name = _ARRAY_NAMES[arguments.pop()]
+        if term.head.key in _ARRAY_PREFIXES and len(arguments) == 2 and arguments[1] in _ARRAY_NAMES:
+            name = _ARRAY_PREFIXES[term.head.key] + _ARRAY_NAMES[arguments.pop()]
         while arguments and not arguments[-1]:
             arguments.pop()
         return f"{name}{{{', '.join(arguments)}}}" if arguments else name
@@ -99,6 +99,8 @@ class _Printer:
             return "Tuple"
         if term.tail is None and len(term.elements) > _LONGEST_RUN and len(set(term.elements)) == 1:
             return f"NTuple{{{len(term.elements)}, {self.text(term.elements[0])}}}"
+        if term.tail is not None and term.length is not None and not term.elements:
+            return f"NTuple{{{self.text(term.length)}, {self.text(term.tail)}}}"
         items = [self.text(element) for element in term.elements]
         if term.tail is not None:
             items.append(f"Vararg{{{', '.join([self.text(part) for part in term.parts[len(items) :]])}}}")
@@ -150,7 +152,7 @@ def _inline_variables(variables: list[Var], body: Term) -> dict[Term, bool]:
         return inline
     parts = list(body.parts)
     trailing = True
-    if body.head.key == _ARRAY_KEY and type(parts[1]) is Value and parts[1].text in _ARRAY_NAMES:
+    if body.head.key in _ARRAY_PREFIXES and type(parts[1]) is Value and parts[1].text in _ARRAY_NAMES:
         parts.pop()
     for variable in reversed(variables):
         others = itertools.chain(body.parts, *[other.parts for other in variables])

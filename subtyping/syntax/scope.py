@@ -106,7 +106,7 @@ class Scope:
             self.own[path] = evaluator.meaning(declaration.value)
         elif isinstance(declaration, FunctionDeclaration):
             # More methods for a function leave its type as it was.
-            known = earlier or (self.library and self.library.find(path))
+            known = earlier or (self.library and len(path) > 1 and self.library.find(path))
             mentioned = self._functions.get(path)
             known = known if isinstance(known, Function) else mentioned and Function(mentioned)
             self.own[path] = known or evaluator.function(declaration, path)

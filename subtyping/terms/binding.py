@@ -10,6 +10,7 @@ from .nodes import Bound, Data, Offset, Term, Tuple, Union, Var, Where
 
 # Makes the variable for a binder, given its bounds with the outer variables already in place.
 MakeVariable = Callable[[Where, Term, Term], Var]
+_Done = dict[tuple[Term, int], Term]
 
 
 def with_parts(term: Term, parts: Sequence[Term]) -> Term:
@@ -27,47 +28,38 @@ def with_parts(term: Term, parts: Sequence[Term]) -> Term:
     return intern.offset(parts[0], term.count)
 
 
-def instantiate(term: Term, values: Sequence[Term]) -> Term:
-    """Puts `values`, outermost first, in place of the loose bound variables."""
-    done: dict[tuple[Term, int], Term] = {}
-
-    def visit(node: Term, inside: int) -> Term:
-        if not node.loose >> inside:
-            return node
-        if type(node) is Bound:
-            return values[inside - node.index - 1]
-        result = done.get((node, inside))
-        if result is None:
-            if type(node) is Where:
-                parts = [visit(node.lower, inside), visit(node.upper, inside), visit(node.body, inside + 1)]
-            else:
-                parts = [visit(part, inside) for part in node.parts]
-            result = done[node, inside] = with_parts(node, parts)
-        return result
-
-    return visit(term, 0)
+def instantiate(term: Term, values: Sequence[Term], inside: int = 0, done: _Done | None = None) -> Term:
+    """Puts `values`, outermost first, in place of the bound variables that reach past `inside` binders."""
+    if not term.loose >> inside:
+        return term
+    if type(term) is Bound:
+        return values[inside - term.index - 1]
+    done = {} if done is None else done
+    result = done.get((term, inside))
+    if result is None:
+        parts = list(term.parts)
+        for position, part in enumerate(parts):
+            if part.loose:
+                parts[position] = instantiate(part, values, inside + _is_body(term, position), done)
+        result = done[term, inside] = with_parts(term, parts)
+    return result
 
 
-def _abstract(term: Term, positions: Mapping[Var, int], count: int) -> Term:
-    """The inverse of `instantiate`, for the first `count` variables of `positions`."""
-    done: dict[tuple[Term, int], Term] = {}
-    closing = positions.keys()
+def _abstract(term: Term, positions: Mapping[Var, int], inside: int, done: _Done) -> Term:
+    """The inverse of `instantiate`. `inside` counts the binders around `term`, the new ones included."""
+    if type(term) is Var:
+        return intern.bound(inside - positions[term] - 1) if term in positions else term
+    if positions.keys().isdisjoint(term.variables):
+        return term
+    result = done.get((term, inside))
+    if result is None:
+        parts = [_abstract(part, positions, inside + _is_body(term, n), done) for n, part in enumerate(term.parts)]
+        result = done[term, inside] = with_parts(term, parts)
+    return result
 
-    def visit(node: Term, inside: int) -> Term:
-        if type(node) is Var:
-            return intern.bound(inside - positions[node] - 1) if node in positions else node
-        if closing.isdisjoint(node.variables):
-            return node
-        result = done.get((node, inside))
-        if result is None:
-            if type(node) is Where:
-                parts = [visit(node.lower, inside), visit(node.upper, inside), visit(node.body, inside + 1)]
-            else:
-                parts = [visit(part, inside) for part in node.parts]
-            result = done[node, inside] = with_parts(node, parts)
-        return result
 
-    return visit(term, count)
+def _is_body(term: Term, position: int) -> bool:
+    return position == 2 and type(term) is Where
 
 
 def rename(term: Term, mapping: Mapping[Var, Term], done: dict[Term, Term] | None = None) -> Term:
@@ -103,9 +95,9 @@ def close_binders(variables: Iterable[Var], body: Term, keep_usage: bool = False
         body = body.upper
     used = [variable for variable in binding if variable in body.variables]
     positions = {variable: position for position, variable in enumerate(used)}
-    result = _abstract(body, positions, len(used))
+    result = _abstract(body, positions, len(used), {})
     for position, variable in reversed(list(enumerate(used))):
-        lower, upper = _abstract(variable.lower, positions, position), _abstract(variable.upper, positions, position)
+        lower, upper = [_abstract(bound, positions, position, {}) for bound in (variable.lower, variable.upper)]
         result = intern.where(lower, upper, result, variable.name, variable.usage if keep_usage else None)
     return result
 

@@ -20,18 +20,26 @@ def start_head(head: Head) -> Head:
 def set_supertype(head: Head, supertype: Data) -> None:
     above = {ancestor: upcast(supertype, ancestor) for ancestor in supertype.head.ancestors}
     head.ancestors = {head: head.ancestors[head], **above}
+    positions: dict[Term, int] = {parameter: position for position, parameter in enumerate(head.parameters)}
+    for ancestor, template in above.items():
+        if all(part in positions or not part.variables for part in template.parts):
+            head.passes[ancestor] = tuple(positions.get(part, part) for part in template.parts)
 
 
-def upcast(term: Data, ancestor: Head) -> Term:
-    """`term` as its declared supertype with the head `ancestor`."""
-    head = term.head
+def inherited_parameters(term: Data, ancestor: Head) -> tuple[Term, ...]:
+    """The parameters of `term`'s declared supertype with the head `ancestor`."""
+    head, own = term.head, term.parts
     if head is ancestor:
-        return term
-    template = head.ancestors[ancestor]
-    if not template.variables:
-        return template
-    given = Inheriting(dict(zip(head.parameters, term.parts, strict=True)))
-    return intern.data(ancestor, tuple([given.of_optional(part) for part in template.parts]))
+        return own
+    passes = head.passes.get(ancestor)
+    if passes is not None:
+        return tuple([own[source] if isinstance(source, int) else source for source in passes])
+    given = Inheriting(dict(zip(head.parameters, own, strict=True)))
+    return tuple([given.of_optional(part) for part in head.ancestors[ancestor].parts])
+
+
+def upcast(term: Data, ancestor: Head) -> Data:
+    return intern.data(ancestor, inherited_parameters(term, ancestor))
 
 
 def _kind(name: str) -> Data:

@@ -41,7 +41,7 @@ class Services:
 class Head:
     """A declared name such as `Array`. Two declarations are two heads, whatever their names."""
 
-    __slots__ = ("__weakref__", "abstract", "ancestors", "key", "name", "origin", "parameters", "wrapper")
+    __slots__ = ("__weakref__", "abstract", "ancestors", "key", "name", "origin", "parameters", "passes", "wrapper")
     by_key: Final[WeakValueDictionary[str, Head]] = WeakValueDictionary()
 
     def __init__(self, name: str, abstract: bool, parameters: tuple[Var, ...] = (), key: str = "") -> None:
@@ -52,6 +52,8 @@ class Head:
         self.key = key or os.urandom(12).hex()
         # This head and each one above it, nearest first, applied to `parameters`.
         self.ancestors: dict[Head, Term] = {}
+        # For an ancestor whose parameters are ours or constants: the position or constant of each.
+        self.passes: dict[Head, tuple[int | Term, ...]] = {}
         # What the bare name means: the head under a `where` for each parameter.
         self.wrapper: Term
         # The scope that declared it, where examples of its subtypes can be found.

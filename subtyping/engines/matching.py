@@ -1,0 +1,192 @@
+"""One pass over an ordinary signature, with no variable opened and no store.
+
+Most right sides leave nothing to search for: parameters pin their variables, and the bounds are
+checked afterwards. `match(judge, left, right)` equals `witness(left, right) is not None` wherever
+it gives an answer, and gives None as soon as it meets anything that needs the full rules.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from ..terms.builtins import KIND_HEADS, inherited_parameters
+from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, core, integer, may_be_diagonal
+from ..terms.nodes import CHOICES, CONCRETE, NARROWED, OPENS, PINNED, SPLITS, Bound, Data, Term, Tuple, Union, Var, Where
+from . import rules
+from .goals import Judge
+from .screening import clashes
+
+# The pass has no memo, so it takes only right sides that are small even as trees.
+MAX_SIZE: Final = 400
+
+
+class _Slot:
+    """A right variable: its binder, the slots outside it, and what it has met."""
+
+    __slots__ = ("binder", "lowers", "outer", "value")
+
+    def __init__(self, binder: Where, outer: tuple[_Slot, ...]) -> None:
+        self.binder = binder
+        self.outer = outer
+        self.value: Term | None = None
+        self.lowers: tuple[Term, ...] = ()
+
+
+def match(judge: Judge, left: Term, right: Where) -> bool | None:
+    unchecked: list[_Slot] = []
+    verdict = _below(judge, left, right, (), unchecked, False)
+    # Inner variables first, since their bounds say more about the outer ones.
+    while verdict and unchecked:
+        verdict = _within_bounds(judge, unchecked.pop(), unchecked)
+    return verdict
+
+
+def match_unopened(judge: Judge, left: Where, right: Term) -> bool | None:
+    """Settles `left <: right` from names and upper bounds, where the left's variables do not matter."""
+    body, pattern = left.core, core(right)
+    if type(body) is not Tuple or type(pattern) is not Tuple or body.tail is not None or left.size > MAX_SIZE:
+        return None
+    binders = [left]
+    while type(inner := binders[-1].body) is Where:
+        binders.append(inner)
+    surplus = len(body.elements) - len(pattern.elements)
+    verdict: bool | None = True if pattern is right and pattern.length is None else None
+    for element, slot in zip(body.elements, pattern.elements + (pattern.tail or BOTTOM,) * surplus, strict=False):
+        if slot is ANY or slot.loose:
+            continue
+        if type(element) is Bound and not slot.variables:
+            element = binders[-1 - element.index].upper
+        if not element.loose:
+            if not judge.holds(element, slot):
+                return False
+        elif element.head is None or slot.head is None or slot.head not in element.head.ancestors:
+            verdict = None
+        elif slot is not slot.head.wrapper or not _is_unbounded(slot):
+            verdict = None
+    return verdict and surplus >= 0 and (not surplus or pattern.tail is not None)
+
+
+def _is_unbounded(wrapper: Term) -> bool:
+    while type(wrapper) is Where and wrapper.lower is BOTTOM and wrapper.upper is ANY:
+        wrapper = wrapper.body
+    return type(wrapper) is Data
+
+
+def _below(
+    judge: Judge, left: Term, right: Term, scope: tuple[_Slot, ...], unchecked: list[_Slot], in_bound: bool
+) -> bool | None:
+    """`scope` has the innermost variable first."""
+    if type(left) is Var and type(right) is not Bound:
+        if right.head is None or left.role == PINNED:
+            return None
+        return _below(judge, left.upper, right, scope, unchecked, in_bound)
+    while type(right) is Where:
+        scope = (_Slot(right, scope), *scope)
+        unchecked.append(scope[0])
+        right = right.body
+    if type(right) is Bound:
+        slot = scope[right.index]
+        if left.flags & (SPLITS | NARROWED) or (in_bound and may_be_diagonal(slot.binder.usage, slot.binder.lower)):
+            return None
+        slot.lowers += (left,)
+        return True
+    if type(left) is Data and type(right) is Data:
+        if right.head not in left.head.ancestors:
+            return None if left.head is TYPE_HEAD else False
+        return None if left.head in KIND_HEADS else _equal(judge, inherited_parameters(left, right.head), right, scope)
+    if type(left) is Tuple and type(right) is Tuple:
+        return _tuple(judge, left, right, scope, unchecked, in_bound)
+    if left is BOTTOM or clashes(left, right):
+        return left is BOTTOM
+    if type(right) is not Union or left.flags & (CHOICES | OPENS):
+        return None
+    members = [member for member in right.parts if not clashes(left, member)]
+    for member in members:
+        if not member.loose and judge.holds(left, member):
+            return True
+    members = [member for member in members if member.loose]
+    if len(members) == 1:
+        return _below(judge, left, members[0], scope, unchecked, in_bound)
+    return None if members else False
+
+
+def _tuple(
+    judge: Judge, left: Tuple, right: Tuple, scope: tuple[_Slot, ...], unchecked: list[_Slot], in_bound: bool
+) -> bool | None:
+    slots = right.elements
+    surplus = len(left.elements) - len(slots)
+    if surplus > MAX_SIZE:
+        return None
+    if left.tail is not None:
+        if rules.stretches(left) or right.length is not None or (right.tail is not None and right.tail.loose):
+            return None
+        if right.tail is None or not judge.holds(left.tail, right.tail):
+            return False
+    if right.tail is None:
+        if surplus:
+            return False
+    elif surplus < 0:
+        return False
+    else:
+        slots += (right.tail,) * surplus
+        if right.length is not None:
+            verdict = _pin(judge, integer(surplus), right.length, scope)
+            if not verdict:
+                return verdict
+    for element, slot in zip(left.elements, slots, strict=False):
+        if slot.loose:
+            verdict = _below(judge, element, slot, scope, unchecked, in_bound)
+            if not verdict:
+                return verdict
+        elif element is not slot and not judge.holds(element, slot):
+            return False
+    return True
+
+
+def _equal(judge: Judge, parameters: tuple[Term, ...], right: Term, scope: tuple[_Slot, ...]) -> bool | None:
+    for value, pattern in zip(parameters, right.parts, strict=False):
+        if value is not pattern:
+            verdict = _pin(judge, value, pattern, scope)
+            if not verdict:
+                return verdict
+    return True
+
+
+def _pin(judge: Judge, value: Term, pattern: Term, scope: tuple[_Slot, ...]) -> bool | None:
+    if type(pattern) is Bound:
+        slot = scope[pattern.index]
+        if slot.value is None:
+            slot.value = value
+            return True
+        return judge.equal(value, slot.value)
+    if not pattern.loose:
+        return judge.equal(value, pattern)
+    if type(value) is Data and type(pattern) is Data:
+        return value.head is pattern.head and _equal(judge, value.parts, pattern, scope)
+    if type(value) is Tuple and type(pattern) is Tuple and value.tail is None and pattern.tail is None:
+        return len(value.parts) == len(pattern.parts) and _equal(judge, value.parts, pattern, scope)
+    return False if clashes(value, pattern) else None
+
+
+def _within_bounds(judge: Judge, slot: _Slot, unchecked: list[_Slot]) -> bool | None:
+    binder, lowers, value = slot.binder, slot.lowers, slot.value
+    if binder.lower.loose:
+        return None
+    if value is not None:
+        for lower in lowers if binder.lower is BOTTOM else (binder.lower, *lowers):
+            if not judge.holds(lower, value):
+                return False
+        lowers = (value,)
+    elif len(lowers) > 1 and may_be_diagonal(binder.usage, binder.lower):
+        plain = binder.lower is BOTTOM and lowers[0].flags & CONCRETE and lowers.count(lowers[0]) == len(lowers)
+        if not (plain or rules.fits_one_concrete_type((binder.lower, *lowers), lowers, judge.equal)):
+            return False
+    for lower in lowers if binder.upper is not ANY else ():
+        if not binder.upper.loose:
+            if not judge.holds(lower, binder.upper):
+                return False
+        elif lower.flags & (CHOICES | OPENS) or len(lowers) > 1:
+            return None
+        elif lower is not BOTTOM:
+            return _below(judge, lower, binder.upper, slot.outer, unchecked, True)
+    return True
