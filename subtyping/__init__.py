@@ -14,6 +14,7 @@ from .errors import InvalidType, SubtypingError, Undecided
 from .explanation.explain import Explanation, explain
 from .meet.intersection import intersect, is_exact_intersection
 from .queries import is_equivalent, is_subtype, reference_is_subtype
+from .syntax.pasted import decode
 from .syntax.printer import show as _show
 from .syntax.source import ParseError
 from .syntax.universe import Universe
@@ -43,6 +44,7 @@ __all__ = [
     "Val",
     "apply",
     "clear_caches",
+    "decode",
     "explain",
     "intersect",
     "is_equivalent",

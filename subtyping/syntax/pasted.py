@@ -1,8 +1,11 @@
 """Reads a type from text as people paste it: from a REPL, a stack trace, `methods` or a bug report."""
 
+import codecs
+import contextlib
 import re
 from typing import Final
 
+from ..errors import InvalidType
 from .lexer import END, NAME
 from .parser import Parser
 from .tree import Expression
@@ -61,3 +64,20 @@ def read_type(text: str, arguments_only: bool = False) -> tuple[Expression, str]
     if parser.token.kind != END and not _REMARK.match(rest) and not (is_signature and _LOCATION.match(rest)):
         parser.unexpected("the end of the type")
     return tree, text
+
+
+def decode(data: bytes) -> str:
+    """The text of a file, however it was saved: UTF-8 or UTF-16, with or without a mark, or Windows-1252."""
+    encoding = "utf-8"
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif b"\0" in data:
+        encoding = "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
+    for attempt in (encoding, "cp1252") if encoding == "utf-8" else (encoding,):
+        with contextlib.suppress(UnicodeDecodeError):
+            text = data.decode(attempt)
+            if "\0" not in text:
+                return without_decoration(text).rstrip("\x1a")
+    raise InvalidType("this is not a text file; save it as UTF-8")

@@ -1,0 +1,1 @@
+"""A fuzzer for subtyping engines. Its interface is the command line: `python -m fuzz --help`."""

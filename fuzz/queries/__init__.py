@@ -1,0 +1,1 @@
+"""What the fuzzer asks: templates, families of queries, and their shapes."""

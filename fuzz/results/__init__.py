@@ -1,0 +1,1 @@
+"""What the fuzzer keeps: findings, reports and the corpus."""

@@ -1,0 +1,79 @@
+"""A finding, and the file that holds one."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Final
+
+from ..errors import UsageError
+from ..queries import shapes
+from ..queries.families import Family
+from .storage import check_version, read_json
+
+FORMAT_VERSION: Final = 1
+
+
+def identify(target: str, version: str, kind: str, family: Family) -> str:
+    """A name that duplicates share, and that is safe as a file name."""
+    digest = hashlib.sha256(f"{target} {version} {kind} {shapes.fingerprint(family)}".encode()).hexdigest()
+    return re.sub(r"[^A-Za-z0-9-]+", "_", f"{target[:24]}-{kind}-{digest[:8]}")
+
+
+@dataclass(frozen=True)
+class Finding:
+    target: str
+    target_version: str
+    kind: str
+    family: Family
+    size: int  # at which the failure was confirmed
+    detail: str
+    seed: int
+    package_version: str
+    minimal: bool = True  # whether shrinking had the time to finish
+    growth: dict[str, Any] | None = None
+    evidence: dict[str, Any] = field(default_factory=dict)
+    solver: dict[str, Any] | None = None
+
+    @property
+    def id(self) -> str:
+        return identify(self.target, self.target_version, self.kind, self.family)
+
+    @property
+    def cause(self) -> str:
+        return shapes.likely_cause(self.family)
+
+    @property
+    def headline(self) -> str:
+        return f"{self.kind} in {self.target} {self.target_version} ({self.family.operation})"
+
+    @property
+    def measurement(self) -> str:
+        """What was seen, with the solver's time on the same query beside it."""
+        text = self.growth["text"] if self.growth and self.kind == "timeout" else self.detail
+        if self.solver and self.solver["seconds"] is not None and self.kind in ("timeout", "crash"):
+            text += f"; the solver takes {self.solver['seconds'] * 1000:.2f} ms"
+            text += f" at n={self.size}" * self.family.is_sized
+        return str(text)
+
+    def to_record(self) -> dict[str, Any]:
+        record = {item.name: getattr(self, item.name) for item in fields(self)}
+        derived = {"family": self.family.to_record(), "cause": self.cause}
+        return {"format_version": FORMAT_VERSION, "id": self.id, **record, **derived}
+
+
+def load_finding(path: Path) -> Finding:
+    record = read_json(path)
+    check_version(record, path, FORMAT_VERSION)
+    try:
+        stored = {item.name: record[item.name] for item in fields(Finding)}
+        finding = Finding(**stored | {"family": Family.from_record(record["family"])})
+        if type(finding.size) is not int or not (finding.headline and finding.measurement + " "):
+            raise ValueError("size")
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    except (KeyError, TypeError, ValueError) as error:
+        raise UsageError(f"{path} is not a finding: {error} is missing or malformed") from None
+    return finding

@@ -1,0 +1,87 @@
+"""A run as one self-contained HTML page."""
+
+import math
+from collections.abc import Sequence
+from html import escape
+from typing import Final
+
+from ..queries.families import SIGNS
+from ..queries.shapes import CAUSES
+from .findings import Finding
+from .writeups import reproducer
+
+_STYLE: Final = """
+:root { color-scheme: light dark; --target: #d1495b; --solver: #1d7fb8; --line: #8884; }
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1rem; }
+article { display: flex; flex-wrap: wrap; gap: 0 1.5rem; border-top: 1px solid var(--line); padding: .8rem 0; }
+article > div { flex: 1 1 26rem; min-width: 0; }
+h3 { margin: 0; font-size: 1rem; } small { opacity: .7; font-weight: normal; }
+pre { background: #8882; padding: .6rem; border-radius: 4px; white-space: pre-wrap; overflow-wrap: anywhere; }
+td, th { text-align: left; padding: .1rem 1.5rem .1rem 0; }
+svg { font-size: 11px; fill: currentColor; max-width: 100%; } summary { cursor: pointer; }
+"""
+_WIDTH, _HEIGHT, _LEFT, _BOTTOM, _TOP = 340, 190, 48, 30, 22
+_TICKS: Final = {-6: "1 µs", -4: "0.1 ms", -2: "10 ms", 0: "1 s"}
+
+
+def _plot(finding: Finding) -> str:
+    """Time against size, on a log scale."""
+    if not finding.growth:
+        return ""
+    timeout = finding.growth["timeout"]
+    top = max(0.3, math.log10(timeout) + 0.3)
+
+    def at(n: float, seconds: float) -> tuple[float, float]:
+        height = (min(top, math.log10(max(seconds, 1e-6))) + 6) / (top + 6)
+        return round(_LEFT + (_WIDTH - _LEFT - 14) * n / finding.size, 1), round(_HEIGHT - _BOTTOM - height * (_HEIGHT - _BOTTOM - _TOP), 1)
+
+    marks = []
+    for power, label in _TICKS.items():
+        y = at(0, 10.0**power)[1]
+        marks.append(f'<path d="M{_LEFT} {y}H{_WIDTH}" stroke="var(--line)"/><text x="{_LEFT - 5}" y="{y + 4}" text-anchor="end">{label}</text>')
+    for n in sorted({0, finding.size // 2, finding.size}):
+        marks.append(f'<text x="{at(n, 0)[0]}" y="{_HEIGHT - 14}" text-anchor="middle">{n}</text>')
+    marks.append(f'<text x="{(_WIDTH + _LEFT) / 2}" y="{_HEIGHT - 1}" text-anchor="middle">size n</text>')
+    series = [("target", finding.target, finding.growth["points"]), ("solver", "solver", (finding.solver or {}).get("points", []))]
+    for position, (colour, name, points) in enumerate(series):
+        spots = [at(n, seconds) for n, seconds in points]
+        if spots:
+            line = " ".join(f"{x},{y}" for x, y in spots)
+            dots = "".join(f'<circle cx="{x}" cy="{y}" r="2.5"/>' for x, y in spots)
+            legend = f'<text x="{_LEFT + 90 * position}" y="11">● {escape(name[:12])}</text>'
+            marks.append(f'<g fill="var(--{colour})"><polyline points="{line}" fill="none" stroke="var(--{colour})"/>{dots}{legend}</g>')
+    x, y = at(finding.size, timeout)
+    marks.append(f'<g fill="var(--target)"><text x="{x}" y="{y + 4}" text-anchor="middle">▲</text><text x="{_LEFT + 180}" y="11">▲ stopped</text></g>')
+    return f'<svg width="{_WIDTH}" height="{_HEIGHT}" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="Time against size">{"".join(marks)}</svg>'
+
+
+def _article(finding: Finding, note: str) -> str:
+    family = finding.family
+    query = f"{family.left}\n  {SIGNS[family.operation]}\n{family.right}"
+    return (
+        f"<article><div><h3>{escape(finding.headline)} <small>{escape(finding.id)} {escape(note)}</small></h3>"
+        f"<pre>{escape(query)}</pre><p>{escape(finding.measurement)}</p>"
+        f"<details><summary>Reproducer</summary><pre>{escape(reproducer(finding))}</pre></details></div>"
+        f"{_plot(finding)}</article>"
+    )
+
+
+def page(summary: str, findings: Sequence[tuple[Finding, str]]) -> str:
+    """`findings` come each with a note, such as that the corpus already has it."""
+    groups = {cause: [pair for pair in findings if pair[0].cause == cause] for cause in CAUSES}
+    groups = {cause: group for cause, group in groups.items() if group}
+    rows = [f'<tr><td><a href="#c{n}">{cause}</a></td><td>{len(group)}</td></tr>' for n, (cause, group) in enumerate(groups.items())]
+    body = [f"<table><tr><th>Likely cause</th><th>Findings</th></tr>{''.join(rows)}</table>" if groups else "<p>No findings.</p>"]
+    if any(finding.family.is_sized for finding, _ in findings):
+        body.append(
+            "<p><code>each(X)</code> is X for <code>$i</code> from 1 to <code>$n</code>, and <code>$j</code> is one less. "
+            "<code>nest(S, B)</code> is B inside n layers of S, whose hole is <code>_</code>.</p>"
+        )
+    for n, (cause, group) in enumerate(groups.items()):
+        body += [f'<h2 id="c{n}">{cause.capitalize()}</h2>', *[_article(*pair) for pair in group]]
+    return (
+        '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        f"<title>Fuzzing report</title><style>{_STYLE}</style>\n<h1>Fuzzing report</h1><p>{escape(summary)}</p>\n"
+        + "\n".join(body)
+        + "\n</html>\n"
+    )

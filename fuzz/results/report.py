@@ -1,0 +1,86 @@
+"""The output folder of a run: one set of files for each finding, and two that sum them up."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Final
+
+import subtyping
+
+from ..errors import UsageError
+from ..queries.shapes import fingerprint
+from ..targets.target import REFERENCE, TIMEOUT
+from .findings import Finding, load_finding
+from .page import page
+from .storage import check_version, read_json, write_atomically, write_json
+from .writeups import issue_text, reproducer
+
+FORMAT_VERSION: Final = 1
+
+
+class Report:
+    def __init__(self, folder: Path, in_corpus: Collection[str]) -> None:
+        """Takes up whatever an earlier run left in `folder`. `in_corpus` holds fingerprints."""
+        self.folder = folder
+        self.findings = {found.id: found for found in map(load_finding, sorted(folder.glob("findings/*.json")))}
+        self.resumed = len(self.findings)
+        self.rounds = self.families = self.queries = 0
+        self._in_corpus = in_corpus
+        self._seed = 0
+        self._targets: list[tuple[str, str]] = []
+        if (path := folder / "report.json").exists():
+            earlier = read_json(path)
+            check_version(earlier, path, FORMAT_VERSION)
+            counts = [earlier.get(name) for name in ("rounds", "families", "queries")]
+            if not all(isinstance(count, int) for count in counts):
+                raise UsageError(f"{path} is not a report of this fuzzer; choose another --out")
+            self.rounds, self.families, self.queries = earlier["rounds"], earlier["families"], earlier["queries"]
+
+    def begin(self, seed: int, targets: list[tuple[str, str]]) -> None:
+        self._seed, self._targets = seed, targets
+        self.save()
+
+    def of(self, target: str, version: str) -> tuple[Finding, ...]:
+        return tuple(found for found in self.findings.values() if (found.target, found.target_version) == (target, version))
+
+    def add(self, finding: Finding) -> bool:
+        """False for a duplicate."""
+        if finding.id in self.findings:
+            return False
+        stem = self.folder / "findings" / finding.id
+        write_atomically(stem.with_suffix(".jl"), reproducer(finding))
+        write_atomically(stem.with_suffix(".md"), issue_text(finding))
+        write_json(stem.with_suffix(".json"), finding.to_record())
+        self.findings[finding.id] = finding
+        self.save()
+        return True
+
+    def excuse(self, finding: Finding) -> str:
+        """Why a finding does not fail the run. Empty if it does."""
+        if finding.target == REFERENCE and finding.kind == TIMEOUT:
+            return "slow by design"
+        if fingerprint(finding.family) in self._in_corpus:
+            return "in the corpus"
+        return "" if (finding.target, finding.target_version) in self._targets else "not a target of this run"
+
+    def failures(self) -> list[Finding]:
+        return [finding for finding in self.findings.values() if not self.excuse(finding)]
+
+    def summary(self) -> str:
+        targets = ", ".join(f"{name} {version}" for name, version in self._targets)
+        return f"{self.families:,} families and {self.queries:,} queries against {targets}, with seed {self._seed}."
+
+    def save(self) -> None:
+        findings = list(self.findings.values())
+        record = {
+            "format_version": FORMAT_VERSION,
+            "package_version": subtyping.__version__,
+            "seed": self._seed,
+            "targets": [{"name": name, "version": version} for name, version in self._targets],
+            "rounds": self.rounds,
+            "families": self.families,
+            "queries": self.queries,
+            "findings": [found.to_record() | {"fails_run": not self.excuse(found)} for found in findings],
+        }
+        write_json(self.folder / "report.json", record)
+        notes = [(found, f"({self.excuse(found)})" if self.excuse(found) else "") for found in findings]
+        write_atomically(self.folder / "report.html", page(self.summary(), notes))

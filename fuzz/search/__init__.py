@@ -1,0 +1,1 @@
+"""How the fuzzer looks: strategies, oracles, shrinking and the campaign."""

@@ -1,0 +1,79 @@
+"""A whole run: rounds on an executor until the budget is spent, with each finding saved as it comes."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from typing import Final
+
+from ..errors import UsageError
+from ..queries.families import Family
+from ..results.findings import Finding
+from ..results.report import Report
+from ..targets.target import REFERENCE, Target
+from .executors import executor_for
+from .hunt import Group, Outcome, Task, hunt
+
+_TICK_SECONDS: Final = 0.25
+_SHORTEST_ROUND: Final = 0.3
+
+
+@dataclass(frozen=True)
+class Plan:
+    targets: tuple[str, ...]
+    budget: float
+    seed: int
+    timeout: float
+    memory_cap: int
+    jobs: int | None = None
+    scheduler: str | None = None
+    seeds: tuple[Family, ...] = ()
+
+
+def run_campaign(plan: Plan, report: Report, started: float, progress: Callable[[Finding | None], None]) -> None:
+    """`started` is when the budget began, on the monotonic clock. `progress` is called as things happen."""
+    names = {}
+    for spec in plan.targets:
+        # A broken target is reported at once, and not after the others have had their turn.
+        with Target(spec, plan.memory_cap) as target:
+            names[spec] = target.name, target.version
+    report.begin(plan.seed, list(names.values()))
+    deadline, run = started + plan.budget, os.urandom(8).hex()
+    repeats: dict[str, Counter[Group]] = {spec: Counter() for spec in plan.targets}
+    spent = dict.fromkeys(plan.targets, 0.0)
+    asked, answered = Counter[str](), Counter[str]()
+    running: dict[Future[Outcome], tuple[str, float]] = {}
+
+    def next_task() -> Task:
+        # The reference is slow by design, so once it has shown that, its share of the time falls.
+        def share(spec: str) -> float:
+            busy = sum(1 for other, _ in running.values() if other == spec)
+            return (spent[spec] + busy) * (1 + len(report.of(*names[spec])) / 8 if spec == REFERENCE else 1)
+
+        spec = min(plan.targets, key=share)
+        report.rounds += 1
+        known, left = report.of(*names[spec]), deadline - time.monotonic()
+        return Task(run, spec, plan.seed, report.rounds, left, plan.timeout, plan.memory_cap, known, repeats[spec].copy(), plan.seeds)
+
+    with executor_for(run, plan.jobs, plan.scheduler) as (executor, jobs):
+        while time.monotonic() < deadline + (min(1.0, plan.budget / 30) if running else -_SHORTEST_ROUND):
+            while len(running) < jobs and time.monotonic() < deadline - _SHORTEST_ROUND:
+                task = next_task()
+                running[executor.submit(hunt, task)] = task.target, time.monotonic()
+            for future in wait(running, _TICK_SECONDS, FIRST_COMPLETED).done:
+                spec, began = running.pop(future)
+                outcome = future.result()
+                spent[spec] += time.monotonic() - began
+                repeats[spec] += outcome.repeats
+                asked[spec] += outcome.queries
+                answered[spec] += outcome.answered
+                report.families += outcome.families
+                report.queries += outcome.queries
+                if outcome.finding is not None and report.add(outcome.finding):
+                    progress(outcome.finding)
+            progress(None)
+    for spec in plan.targets:
+        if asked[spec] > 100 and not answered[spec] and not report.of(*names[spec]):
+            raise UsageError(f"target {spec} refused all {asked[spec]} queries, so nothing was tested")

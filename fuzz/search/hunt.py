@@ -1,0 +1,253 @@
+"""One round of the search: draw families until one fails, shrink it, and confirm it.
+
+A round is a plain function of its `Task`, so any executor can run it. Workers stay alive between
+rounds in whichever process ran the last one.
+"""
+
+import contextlib
+import math
+import random
+import threading
+import time
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Final
+
+import hypothesis
+from hypothesis import strategies as st
+
+import subtyping
+
+from ..errors import OutOfTime, UsageError
+from ..queries import shapes
+from ..queries.editing import is_well_formed
+from ..queries.families import CONSTRUCT, DISPATCH, EXPLAIN, INTERSECT, SUBTYPE, Family
+from ..results.findings import Finding, identify
+from ..targets.target import ANSWERED, CRASH, SOLVER, TIMEOUT, Target
+from . import growth, oracles, strategies
+from .oracles import Symptom
+from .shrinking import shrink
+
+_EXAMPLES: Final = 80
+_ROUND_SECONDS: Final = 3.0
+_SHRINK_SECONDS: Final = 8.0
+# While sizes climb, another engine that needs this long is flagged without waiting for the timeout.
+_PROBE_SECONDS: Final = 0.3
+_FOREIGN_LARGEST_SIZE: Final = 30
+_WEIGHTS: Final = {SUBTYPE: 6, INTERSECT: 3, EXPLAIN: 1, DISPATCH: 1}
+# Wrong answers with one cause come in endless variants, and a few show it as well as many.
+_ANSWERS_PER_CAUSE: Final = 3
+
+# A kind of finding, its operation and its likely cause.
+Group = tuple[str, str, str]
+
+
+@dataclass(frozen=True)
+class Task:
+    run: str  # tells this run's workers from those of another on the same cluster
+    target: str
+    seed: int
+    round: int
+    seconds_left: float
+    timeout: float
+    memory_cap: int
+    known: tuple[Finding, ...]  # this target's findings so far
+    repeats: Counter[Group]  # how often shrinking has led to one of those
+    seeds: tuple[Family, ...] = ()
+
+
+@dataclass
+class Outcome:
+    families: int = 0
+    queries: int = 0
+    answered: int = 0
+    finding: Finding | None = None
+    repeats: Counter[Group] = field(default_factory=Counter)
+
+
+class _RoundOver(BaseException):
+    """Ends a Hypothesis run without being taken for a failure of its test."""
+
+
+_workers: Final[dict[tuple[str, int, str], Target]] = {}
+
+
+def _worker(task: Task, spec: str) -> Target:
+    key = task.run, threading.get_ident(), spec
+    if key not in _workers:
+        _workers[key] = Target(spec, task.memory_cap)
+        # If the run is killed, a cluster's process lives on and nobody else would stop these.
+        timer = threading.Timer(task.seconds_left + 2 * task.timeout + 5, stop_workers, [task.run])
+        timer.daemon = True
+        timer.start()
+    _workers[key].deadline = time.monotonic() + task.seconds_left
+    return _workers[key]
+
+
+def stop_workers(run: str) -> None:
+    for key in [key for key in list(_workers) if key[0] == run]:
+        if target := _workers.pop(key, None):
+            target.deadline = 0
+            target.stop()
+
+
+def hunt(task: Task) -> Outcome:
+    search = _Round(task)
+    before = search.target.queries, search.target.answered
+    with contextlib.suppress(OutOfTime):
+        search.run()
+    search.outcome.queries = search.target.queries - before[0]
+    search.outcome.answered = search.target.answered - before[1]
+    return search.outcome
+
+
+def _group(symptom: Symptom) -> Group:
+    return symptom.kind, symptom.family.operation, shapes.likely_cause(symptom.family)
+
+
+class _Round:
+    def __init__(self, task: Task) -> None:
+        self.target = _worker(task, task.target)
+        self.outcome = Outcome()
+        self._task = task
+        self._random = random.Random(f"{task.seed} {task.round}")
+        self._probe = task.timeout if self.target.is_ours else min(task.timeout, _PROBE_SECONDS)
+        self._found = Counter((known.kind, known.family.operation, known.cause) for known in task.known)
+        self._features = [shapes.features(known.family) for known in task.known if known.family.is_sized]
+        self._seen: set[Family] = set()
+
+    def run(self) -> None:
+        self.target.start()
+        operations = [operation for operation in _WEIGHTS if operation in self.target.operations]
+        if not operations:
+            raise UsageError(f"target {self.target.spec} supports neither `subtype` nor `intersect`")
+        [operation] = self._random.choices(operations, [_WEIGHTS[operation] for operation in operations])
+        families: st.SearchStrategy[Family] = strategies.growing(operation)
+        # A round of small queries is over in a moment, so even most of the rounds are little of the time.
+        if self._random.random() < (0.3 if self._has_wrong_answer() else 0.7):
+            families = strategies.small(operation)
+        elif self._task.seeds and operation != DISPATCH and self._random.random() < 0.6:
+            families = strategies.mutated(self._task.seeds, operation)
+        ends = time.monotonic() + _ROUND_SECONDS
+
+        @hypothesis.seed(self._random.getrandbits(64))
+        @hypothesis.settings(
+            max_examples=_EXAMPLES,
+            database=None,
+            deadline=None,
+            derandomize=False,
+            phases=[hypothesis.Phase.generate, hypothesis.Phase.target],
+            suppress_health_check=list(hypothesis.HealthCheck),
+            verbosity=hypothesis.Verbosity.quiet,
+        )
+        @hypothesis.given(families)
+        def explore(family: Family) -> None:
+            try:
+                hypothesis.target(self._try(family))
+            except Exception as error:  # Hypothesis would replay it, and call it flaky
+                raise _RoundOver(error) from None
+            if self.outcome.finding or time.monotonic() > ends:
+                raise _RoundOver
+
+        try:
+            explore()
+        except _RoundOver as over:
+            if over.args:
+                raise over.args[0] from None
+
+    def _has_wrong_answer(self) -> bool:
+        return any(kind == oracles.WRONG_ANSWER for kind, _, _ in self._found)
+
+    def _try(self, family: Family) -> float:
+        """Examines one family. The score is its growth, and nothing for growth that is already known."""
+        if family in self._seen or not (is_well_formed(family.left) and is_well_formed(family.right)):
+            return 0.0
+        self._seen.add(family)
+        self.outcome.families += 1
+        symptom, score = self._examine(family, self._largest())
+        if symptom is None and family.is_sized and family.operation == SUBTYPE:
+            symptom = self._examine(family.fixed_at(self._random.choice([2, 3])), 0)[0]
+        if symptom is None:
+            return score
+        if not self._is_worth_shrinking(symptom):
+            return 0.0
+        self._pursue(symptom)
+        return score
+
+    def _largest(self) -> int:
+        return growth.LARGEST_SIZE if self.target.spec == SOLVER else _FOREIGN_LARGEST_SIZE
+
+    def _examine(self, family: Family, largest: int) -> tuple[Symptom | None, float]:
+        if not family.is_sized:
+            return oracles.answer_symptom(self.target, family, self._task.timeout), 0.0
+        climb = growth.climb(self.target, family, self._probe, largest)
+        if family.operation == DISPATCH and climb.reply.status == ANSWERED and not climb.reply.answer:
+            return self._examine(family.fixed_at(climb.size), 0)
+        return oracles.growth_symptom(family, climb), max(0.0, min(climb.degree, 20.0))
+
+    def _is_worth_shrinking(self, symptom: Symptom) -> bool:
+        """Steers away from causes that have had their share, and from families that contain a known one."""
+        group = _group(symptom)
+        if symptom.kind not in (TIMEOUT, CRASH):
+            return self._found[group] + self._task.repeats[group] // 2 < _ANSWERS_PER_CAUSE
+        features = shapes.features(symptom.family)
+        chance = 1 / math.sqrt(1 + self._found[group] + self._task.repeats[group])
+        return self._random.random() < chance * (0.4 if any(known <= features for known in self._features) else 1)
+
+    def _pursue(self, symptom: Symptom) -> None:
+        group = _group(symptom)
+
+        def still_fails(family: Family) -> Symptom | None:
+            # Keeping the cause stops a rare failure from shrinking into a common one.
+            if family.is_sized and shapes.likely_cause(family) != group[2]:
+                return None
+            if family.is_sized != symptom.family.is_sized:
+                return None
+            smaller = self._examine(family, min(self._largest(), 2 * symptom.size + 4))[0]
+            same = smaller and (smaller.kind, smaller.family.operation) == group[:2]
+            return smaller if same else None
+
+        reserve = 2 * self._task.timeout + 1
+        deadline = min(time.monotonic() + _SHRINK_SECONDS * max(1, self._task.timeout), self.target.deadline - reserve)
+        smallest, minimal = shrink(symptom, still_fails, deadline)
+        identity = identify(self.target.name, self.target.version, smallest.kind, smallest.family)
+        # Half-shrunk, a known failure would pass for a new one.
+        if any(known.id == identity for known in self._task.known) or (not minimal and self._found[group]):
+            self.outcome.repeats[group] += 1
+        elif real := oracles.confirmed(self.target, smallest, self._task.timeout):
+            self.outcome.finding = self._finding(real, minimal)
+
+    def _finding(self, symptom: Symptom, minimal: bool) -> Finding:
+        family, task = symptom.family, self._task
+        measured = None
+        if symptom.climb is not None and family.is_sized:
+            measured = growth.summary(symptom.climb.points, symptom.size, task.timeout)
+        return Finding(
+            target=self.target.name,
+            target_version=self.target.version,
+            kind=symptom.kind,
+            family=family.with_needed_declarations(),
+            size=symptom.size,
+            detail=symptom.detail,
+            seed=task.seed,
+            package_version=subtyping.__version__,
+            minimal=minimal,
+            growth=measured,
+            evidence=symptom.evidence,
+            solver=self._solver_beside(symptom),
+        )
+
+    def _solver_beside(self, symptom: Symptom) -> dict[str, object] | None:
+        """The solver's time and answer on the same query, and at the sizes that were measured."""
+        if self.target.spec == SOLVER:
+            return None
+        solver = _worker(replace(self._task, seconds_left=self.target.deadline - time.monotonic() + 1), SOLVER)
+        sizes = [n for n, _ in symptom.climb.points] if symptom.climb else []
+        try:
+            replies = {n: solver.ask(symptom.family.at(n), self._task.timeout) for n in [*sizes, symptom.size]}
+        except OutOfTime:
+            return None
+        building = symptom.family.operation == CONSTRUCT
+        times = {n: r.build_seconds if building else r.seconds for n, r in replies.items() if r.status == ANSWERED}
+        points = [[n, float(f"{seconds:.3g}")] for n, seconds in times.items()]
+        return {"answer": replies[symptom.size].answer, "seconds": times.get(symptom.size), "points": points}

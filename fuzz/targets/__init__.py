@@ -1,0 +1,1 @@
+"""Whom the fuzzer asks: engines in worker processes that it can kill."""
