@@ -1,6 +1,6 @@
 """What can go wrong in a set of methods: ambiguous pairs, and static parameters left undefined."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from ..engines.screening import set_bits
 from ..engines.solver import Solver
@@ -9,7 +9,7 @@ from ..meet.intersection import Intersector, plainly_disjoint
 from ..syntax.universe import Universe
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders
-from ..terms.intern import ANY, BOTTOM
+from ..terms.intern import ANY
 from ..terms.nodes import Data, Head, Term, Tuple, Union, Var, Where
 from .methods import Ambiguity, Method
 from .ordering import winner
@@ -19,14 +19,16 @@ from .specificity import beats
 Applicable = Callable[[Solver, Term], list[Method]]
 
 
-def overlapping_pairs(methods: list[Method]) -> Iterator[tuple[Method, Method]]:
+def overlapping_pairs(methods: list[Method], involving: Collection[Method] | None) -> Iterator[tuple[Method, Method]]:
     """The pairs that may share a call. Names at each position rule most out without a look at them."""
     named: dict[tuple[int, Head], int] = {}  # the methods with this name at this position
     beneath: dict[tuple[int, Head], int] = {}  # and those with this name or one below it
     constrained: dict[int, int] = {}
+    chosen = set(methods if involving is None else involving)
+    chosen_mask = sum(1 << count for count, method in enumerate(methods) if method in chosen)
     for count, method in enumerate(methods):
         signature = intern.core(method.signature)
-        earlier = -1
+        earlier = -1 if method in chosen else chosen_mask
         for position, element in enumerate(signature.elements if type(signature) is Tuple else ()):
             if element.head is not None:
                 related = ~constrained.get(position, 0) | beneath.get((position, element.head), 0)
@@ -60,7 +62,9 @@ def needs_bottom(term: Term, done: dict[Term, bool] | None = None) -> bool:
     done = {} if done is None else done
     if term not in done:
         if type(term) is Where:
-            done[term] = term.upper is BOTTOM or needs_bottom(term.body, done)
+            done[term] = needs_bottom(open_binders(term)[1], done)
+        elif type(term) is Var:
+            done[term] = needs_bottom(term.upper, done)
         else:
             parts = [needs_bottom(part, done) for part in (term.elements if type(term) is Tuple else term.parts)]
             done[term] = all(parts) if type(term) is Union else any(parts)

@@ -1,7 +1,7 @@
 """The method table: Julia's dispatch, on types."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar
 
 from ..engines.bindings import least_values
@@ -159,10 +159,10 @@ class MethodTable:
 
         return self._run(reached, calls)
 
-    def ambiguities(self) -> list[Ambiguity]:
-        """Each pair of methods that some call cannot choose between, once."""
+    def ambiguities(self, involving: Collection[Method] | None = None) -> list[Ambiguity]:
+        """Each pair of methods that some call cannot choose between, once; or those with one in `involving`."""
         found = []
-        for first, second in checks.overlapping_pairs(list(self)):
+        for first, second in checks.overlapping_pairs(list(self), involving):
 
             def examine(engine: Intersector, first: Method = first, second: Method = second) -> Ambiguity | None:
                 overlap = checks.ambiguous_overlap(engine, first, second, self._applicable)

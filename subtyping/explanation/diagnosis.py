@@ -96,7 +96,7 @@ class Diagnosis:
             what = "is missing from" if type(left) is Tuple else "is a subtype of no member of"
             return self._failure("union", f"{_described(left)} {what} {_text(right)}")
         if type(left) is Var and type(right) is not Var and self._fails(Goal(left.upper, right, place)):
-            self._path.append(f"the upper bound of {left.name}")
+            self._path.append(f"the upper bound of {_name(left)}")
             return Goal(left.upper, right, place)
         if type(left) is Tuple and type(right) is Tuple:
             return self._tuple(goal, left, right, place)
@@ -154,12 +154,12 @@ class Diagnosis:
                 return forward
         if self._path[-1:] == ["the length"]:
             return self._failure("length", f"the lengths {_text(left)} and {_text(right)} need not be equal")
-        unknown = sorted(variable.name for variable in right.variables if variable.role == FLEXIBLE)
+        unknown = sorted(_name(variable) for variable in right.variables if variable.role == FLEXIBLE)
         tail = f" for any {', '.join(unknown)} that fits" if unknown else ""
         return self._failure("invariance", f"parameters are invariant: {_described(left)} is not {_described(right)}{tail}")
 
     def _variable_differs(self, value: Term, variable: Var) -> Failure:
-        name, known = variable.name, self._store.settled.get(variable)
+        name, known = _name(variable), self._store.settled.get(variable)
         if known is not None:
             first, second = _text(known), _text(value)
             note = ", which are two variables with one name" if first == second else ""
@@ -169,20 +169,20 @@ class Diagnosis:
             return self._failure("scope", reason)
         inside = Place(variable.level + 1)
         if self._fails(Goal(value, variable.upper, inside)):
-            return self._failure("bound", f"{name} would be {_described(value)}, against {name} <: {_text(variable.upper)}")
+            return self._failure("bound", f"{name} would be {_described(value)}, against its bound <: {_text(variable.upper)}")
         if self._fails(Goal(variable.lower, value, inside)):
-            return self._failure("bound", f"{name} would be {_described(value)}, against {name} >: {_text(variable.lower)}")
+            return self._failure("bound", f"{name} would be {_described(value)}, against its bound >: {_text(variable.lower)}")
         for lower, _ in self._store.bounds.get(variable, NO_BOUNDS).lowers:
             if self._fails(Goal(lower, value, inside)):
                 return self._failure("conflict", f"{name} would be {_text(value)}, and must also hold {_text(lower)}")
         return self._failure("conflict", f"{name} would be {_text(value)}, which its other uses do not allow")
 
     def _variable_refuses(self, term: Term, variable: Var) -> Failure:
-        name, known = variable.name, self._store.settled.get(variable)
+        name, known = _name(variable), self._store.settled.get(variable)
         if known is not None:
             return self._failure("conflict", f"{name} is {_text(known)}, and {_described(term)} is not a subtype of that")
         if self._fails(Goal(term, variable.upper, Place(max(term.level, variable.level)))):
-            return self._failure("bound", f"{name} would hold {_described(term)}, against {name} <: {_text(variable.upper)}")
+            return self._failure("bound", f"{name} would hold {_described(term)}, against its bound <: {_text(variable.upper)}")
         if not may_be_diagonal(variable.usage, variable.lower):
             return self._failure("conflict", f"{name} would hold {_text(term)}, which its other uses do not allow")
         lowers = [variable.lower, *[lower for lower, _ in self._store.bounds.get(variable, NO_BOUNDS).lowers], term]
@@ -192,10 +192,15 @@ class Diagnosis:
         return self._failure("diagonal", f"{rule}; here it would {problem}")
 
 
+def _name(variable: Var) -> str:
+    """The variable of `Vector{<:Real}` has none."""
+    return variable.name or "the parameter"
+
+
 def _described(term: Term) -> str:
     if type(term) is Var and term.role == RIGID:
         bounds = "" if term.upper is intern.ANY else f" below {_text(term.upper)}"
-        return f"{term.name} (any type{bounds})"
+        return f"{term.name} (any type{bounds})" if term.name else f"any type{bounds}"
     return _text(term)
 
 

@@ -60,7 +60,7 @@ def explain(
         if solver.holds(left, right):
             values: dict[str, Term | None] = {}
             for variable, value, _ in least_values(solver, left, right):
-                name = variable.name
+                name = variable.name or "_"
                 while name in values:
                     name += "′"  # noqa: RUF001
                 values[name] = value

@@ -102,8 +102,11 @@ def plainly_disjoint(left: Term, right: Term, depth: int = 2) -> bool:
             if first is not second and plainly_disjoint(first, second, depth - 1):
                 return True
         return False
-    pairs = zip(left.parts, right.parts, strict=True) if type(left) is Data else [(left, right)]
-    return any(first is not second and not (first.flags | second.flags) & IRREGULAR for first, second in pairs)
+    for first, second in zip(left.parts, right.parts, strict=True) if type(left) is Data else [(left, right)]:
+        if first is not second and first.head is not None and second.head is not None:
+            if first.head is not second.head or not (first.flags | second.flags) & IRREGULAR:
+                return True
+    return False
 
 
 def _hull(pieces: list[Term]) -> Term | None:

@@ -6,7 +6,7 @@ from .lexer import END, NAME, NUMBER, OPERATOR, STRING
 from .parser import Parser
 from .tree import AliasDeclaration, Declaration, FunctionDeclaration, TypeDeclaration, WhereClause
 
-_BLOCK_OPENERS: Final = ("begin", "do", "for", "function", "if", "let", "macro", "quote", "struct", "try", "while")
+BLOCK_OPENERS: Final = ("begin", "do", "for", "function", "if", "let", "macro", "quote", "struct", "try", "while")
 
 
 class DeclarationParser(Parser):
@@ -97,5 +97,5 @@ class DeclarationParser(Parser):
                 self.skip_brackets()
                 continue
             if self.token.kind == NAME and self.at(self.token.text) and self.peek(-1).kind not in (".", ":"):
-                depth += (self.token.text in _BLOCK_OPENERS) - (self.token.text == "end")
+                depth += (self.token.text in BLOCK_OPENERS) - (self.token.text == "end")
             self.advance()

@@ -239,6 +239,6 @@ def bind_named(variables: list[Var], body: Term) -> Term:
     binder = result
     for variable in variables if not isinstance(body, Var) else ():
         if isinstance(binder, Where) and variable in body.variables:
-            binder.name = variable.name or binder.name
+            binder.name = variable.name
             binder = binder.body
     return result

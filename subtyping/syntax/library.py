@@ -7,6 +7,7 @@ A callable object, such as `(:)`, is written as an alias of `Core.Instance{ItsTy
 
 import os
 import threading
+from bisect import bisect_left
 from typing import Final
 
 from ..terms.nodes import Term
@@ -24,19 +25,20 @@ class Library:
     def __init__(self, table: str, core: dict[Path, Meaning]) -> None:
         assert table.startswith(FORMAT_LINE)
         self._table = table
+        self._lines = table.split("\n")[1:-1]
         self._core = core
         self._lock = threading.RLock()
         self._meanings: dict[Path, Meaning] = {}
         self._children: dict[str, list[Path]] = {}
 
     def _entries(self, name: str) -> list[tuple[Path, int, str]]:
+        """The table is sorted by name, so those of one name stand together."""
         entries = []
-        start = self._table.find(f"\n{name}\t")
-        while start >= 0 and self._table.startswith(f"\n{name}\t", start):
-            stop = self._table.index("\n", start + 1)
-            _, module, visibility, declaration = self._table[start + 1 : stop].split("\t")
+        for position in range(bisect_left(self._lines, f"{name}\t"), len(self._lines)):
+            found, module, visibility, declaration = self._lines[position].split("\t")
+            if found != name:
+                break
             entries.append(((*module.split("."), name), int(visibility), declaration))
-            start = stop
         return entries
 
     def _has_module(self, prefix: Path) -> bool:
@@ -60,10 +62,13 @@ class Library:
         best = min(map(rank, matching), default=None)
         return [entry for entry in matching if rank(entry) == best]
 
+    def declares(self, path: Path) -> bool:
+        return any(entry[0] == path for entry in self._entries(path[-1]))
+
     def find(self, path: Path) -> Meaning | None:
         with self._lock:
             meaning = self._core.get(path) or self._meanings.get(path)
-            if meaning is None and not any("\t" in part or "\n" in part for part in path):
+            if meaning is None:
                 meanings = {self._meanings.get(entry[0]) or self._load(*entry) for entry in self.choices(path)}
                 if len(meanings) == 1:
                     meaning = self._meanings[path] = meanings.pop()
@@ -100,14 +105,14 @@ class Library:
         raise AssertionError(self.unknown(path))
 
     def type_names(self) -> list[str]:
-        rows = (line.split("\t") for line in self._table.splitlines() if line[0] != "#")
+        rows = (line.split("\t") for line in self._lines)
         return [row[0] for row in sorted(rows, key=lambda row: -int(row[2])) if not row[3].startswith("function")]
 
     def declared_below(self, name: str) -> list[Path]:
         """The types whose supertype has this name, the most visible first."""
         with self._lock:
             if not self._children:
-                rows = [line.split("\t") for line in self._table.splitlines() if " <: " in line and line[0] != "#"]
+                rows = [line.split("\t") for line in self._lines if " <: " in line]
                 for child, module, _, text in sorted(rows, key=lambda row: -int(row[2])):
                     parent = text.partition(" <: ")[2].replace("{", " ").partition(" ")[0].rpartition(".")[2]
                     self._children.setdefault(parent, []).append((*module.split("."), child))

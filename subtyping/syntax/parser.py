@@ -152,14 +152,15 @@ class Parser:
     def _atom(self) -> Expression:
         token = self.tokens[self.position]
         if token.kind == NAME:
-            return self._named(token)
+            return self.named(token)
         if self.accept("("):
             return self._parenthesised(token)
         if self.accept("@"):
             return self._macro(token)
         return Literal(token.start, self._literal())
 
-    def _named(self, token: Token) -> Expression:
+    def named(self, token: Token) -> Expression:
+        """Whatever starts with a name."""
         follower = self.tokens[self.position + 1]
         if token.text in _KEYWORDS and self.at(token.text):
             self.unexpected("a type")

@@ -18,6 +18,11 @@ class ParseError(InvalidType):
         self.column = offset - start + 1
         self._source = text[start:].partition("\n")[0].replace("\t", " ")
 
+    def within(self, text: str, lines_before: int = 0) -> "ParseError":
+        """The same error in a longer text, in which the one that was read starts after `lines_before` lines."""
+        earlier = text.split("\n")[: lines_before + self.line - 1]
+        return ParseError(self.reason, text, sum(len(line) + 1 for line in earlier) + self.column - 1)
+
     def __str__(self) -> str:
         first = max(0, self.column - 1 - _CONTEXT)
         shown = self._source[first : self.column + _CONTEXT]

@@ -1,0 +1,65 @@
+"""The file that `export` writes: a package's methods, their rivals, and the types that they mention."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import Final, NamedTuple
+
+from ..errors import InvalidType
+from ..syntax.declarations import DeclarationParser
+from ..syntax.scope import julia_library
+from ..syntax.universe import Universe, reading, scope_of
+
+FORMAT_VERSION: Final = 1
+
+
+class ExportedMethod(NamedTuple):
+    signature: str
+    module: str
+    file: str
+    line: int
+    own: bool  # whether one of the exported packages defines it
+
+
+@dataclass(frozen=True)
+class Export:
+    julia_version: str
+    packages: tuple[str, ...]
+    declarations: str
+    methods: tuple[ExportedMethod, ...]
+
+    def to_text(self) -> str:
+        record = {"format_version": FORMAT_VERSION, "julia_version": self.julia_version, "packages": self.packages}
+        record |= {"declarations": self.declarations.splitlines(), "methods": [method._asdict() for method in self.methods]}
+        return json.dumps(record, indent=1, ensure_ascii=False) + "\n"
+
+    @staticmethod
+    def from_text(text: str) -> Export:
+        try:
+            record = json.loads(text)
+            if record["format_version"] != FORMAT_VERSION:
+                found = record["format_version"]
+                raise InvalidType(f"it has format version {found!r}, and this release reads version {FORMAT_VERSION}")
+            methods = tuple(ExportedMethod(**method) for method in record["methods"])
+            packages, declarations = " ".join(record["packages"]).split(), "\n".join(record["declarations"])
+            return Export(str(record["julia_version"]), tuple(packages), declarations, methods)
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            problem = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise InvalidType(f"it is not a file that `export` wrote: {problem}") from None
+
+    def universe(self) -> Universe:
+        """Julia 1.12's own names come from the library, which also has types to make examples from."""
+        if not self.julia_version.startswith("1.12."):
+            universe = Universe.core()
+            universe.declare(self.declarations)
+            return universe
+        universe = Universe.julia()
+
+        def declare() -> None:
+            found = DeclarationParser(self.declarations).declarations()
+            new = [declaration for declaration in found if not julia_library().declares(declaration.name.path)]
+            scope_of(universe).declare(new, self.declarations)
+
+        reading(self.declarations, declare)
+        return universe
