@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ..terms import intern
 from ..terms.intern import ANY
-from ..terms.nodes import CHOICES, Term, Tuple, Union, Var
+from ..terms.nodes import CHOICES, CONCRETE, Term, Tuple, Union, Var, Where
 from . import rules
 from .goals import Judge, Scopes
 from .scoping import narrow_scopes
@@ -39,6 +39,21 @@ def alternatives(right: Term) -> list[Term]:
             else:
                 found[term] = None
     return list(found)
+
+
+def hardest_member(left: Term, done: dict[Term, Term]) -> Term:
+    """A guess at the member that is least likely to be covered: at each union, the least concrete."""
+    if not left.flags & CHOICES or type(left) is Where:
+        return left
+    if left not in done:
+        if type(left) is Tuple:
+            elements = tuple([hardest_member(element, done) for element in left.elements])
+            done[left] = intern.tuple_(elements, left.tail, left.length)
+        elif type(left) is Var:
+            done[left] = rules.narrowed(left, hardest_member(left.upper, done))
+        else:
+            done[left] = hardest_member(min(reversed(left.parts), key=lambda member: member.flags & CONCRETE), done)
+    return done[left]
 
 
 class Cover:

@@ -35,26 +35,33 @@ class Search:
         """
         if not store.choices:
             return store
-        return _first_fit(store) or self._solve_groups(store)
+        return _first_fit(store) or _first_fit(store, spread=True) or self._solve_groups(store)
 
-    def _solve_groups(self, store: Store) -> Store | None:
+    def _resume(self, store: Store, settled_before: int) -> Store | None:
+        """`solve`, further down. What served no single witness above is tried again only if a variable got pinned."""
+        if len(store.settled) > settled_before:
+            return self.solve(store)
+        return self._solve_groups(store, hopeful=False) if store.choices else store
+
+    def _solve_groups(self, store: Store, hopeful: bool = True) -> Store | None:
         solved = propagate(store, one_solution=True, widen=self._widen)
         if solved is None:
             return None
         for group in independent_groups(solved, solved.choices):
-            solved = self._solve_group(solved, group)
+            solved = self._solve_group(solved, group, hopeful)
             if solved is None:
                 return None
         return solved
 
-    def _solve_group(self, store: Store, group: list[Choice]) -> Store | None:
+    def _solve_group(self, store: Store, group: list[Choice], hopeful: bool) -> Store | None:
         key = state_key(store, group)
         known = self._outcomes.get(key)
         if known is not None:
             store.scopes.judge.memo_hits += 1
             return store.branch() if known else None
         if any(choice.universal for choice in group):
-            holds = self._outcomes[key] = self._without_splitting(store, group) or self._for_every_piece(store, group)
+            holds = _first_fit(store.branch(group)) is not None or (hopeful and self._without_splitting(store, group))
+            holds = self._outcomes[key] = holds or self._for_every_piece(store, group)
             return store.branch() if holds else None
         solved = self._for_some_option(store, group)
         if solved is None:
@@ -103,7 +110,7 @@ class Search:
             if not trials[-1].add([goal]):
                 return False
         for trial in trials:
-            if self.solve(trial) is None:
+            if self._resume(trial, len(store.settled)) is None:
                 return False
         return True
 
@@ -144,14 +151,21 @@ def _is_guess(choice: Choice) -> bool:
     return bool(choice.goal.left.flags & UNKNOWN)
 
 
-def _first_fit(store: Store) -> Store | None:
-    """Takes the first option of each choice that fits, with one environment for all left members."""
+def _first_fit(store: Store, spread: bool = False) -> Store | None:
+    """Takes the first option of each choice that fits, with one environment for all left members.
+
+    With `spread`, options whose variables are still unused come first.
+    """
     waiting = sorted(store.choices, key=_is_guess)[::-1]
     while waiting:
         choice = waiting.pop()
         left, right, place = choice.goal
         assert place is not None
-        for option in [(below(left, right, place.shared()),)] if choice.universal else choice.options:
+        offered = [(below(left, right, place.shared()),)] if choice.universal else list(choice.options)
+        if spread:
+            used = store.bounds.keys() | store.settled.keys()
+            offered.sort(key=lambda option: len(used & option[0].right.variables))  # noqa: B023
+        for option in offered:
             trial = store.branch()
             if trial.add(option):
                 store = trial
@@ -199,7 +213,9 @@ def _examine(store: _Store, choice: Choice, shared: set[Var] | None) -> _Store |
         trial = store.branch()
         return trial if trial.resubmit(store.resolved(goal)) else None
     if choice.universal:
-        return _examine_universal(store, choice) if type(goal.left) is Tuple and choice.options else choice
+        if type(goal.left) is Tuple:
+            return _examine_alternatives(store, choice) if choice.options else choice
+        return _examine_pieces(store, choice)
     alive: list[tuple[Goal, ...]] = []
     survivor = None
     for position, option in enumerate(choice.options):
@@ -226,7 +242,25 @@ def _is_closed(store: Store, goal: Goal) -> bool:
     return not any(variable.flags & UNKNOWN for variable in variables.difference(store.settled))
 
 
-def _examine_universal(store: _Store, choice: Choice) -> _Store | Choice | None:
+def _examine_pieces(store: _Store, choice: Choice) -> _Store | Choice | None:
+    """One left member that fails settles the matter, and one that asks for nothing can be dropped."""
+    demanding = []
+    for goal in split(store.scopes, choice):
+        trial = store.branch()
+        if not trial.add([goal]):
+            return None
+        if trial.choices and not any(inner.universal for inner in trial.choices):
+            checked = propagate(trial)
+            if checked is None:
+                return None
+            if not checked.choices and (checked.bounds, checked.settled) == (store.bounds, store.settled):
+                continue
+        if trial.touched or trial.choices:
+            demanding.append(trial)
+    return choice if len(demanding) > 1 else demanding[0] if demanding else store.branch()
+
+
+def _examine_alternatives(store: _Store, choice: Choice) -> _Store | Choice | None:
     alive = [option for option in choice.options if may_hold(store, option[0])]
     if len(alive) > 1:
         return choice._replace(options=tuple(alive))

@@ -12,7 +12,7 @@ from ..terms import intern
 from ..terms.builtins import KIND_HEADS, inherited_parameters, kind_of
 from ..terms.intern import ANY, TYPE_HEAD
 from ..terms.nodes import CHOICES, IRREGULAR, RIGID, Data, Term, Tuple, Union, Var, Where
-from .cover import Cover, alternatives
+from .cover import Cover, alternatives, hardest_member
 from .goals import Judge, Scopes
 from .matching import MAX_SIZE, match, match_unopened
 from .rules import stretches
@@ -175,6 +175,9 @@ class Solver(Judge):
             return Cover(self, taken).uncovered(left, tuples) is None
         remaining = intern.union(rights)
         self.spend(len(left.elements) * len(rights) // 8)
+        suspect = hardest_member(left, {})
+        if suspect is not left and not self.holds(suspect, remaining):
+            return False
         for piece in scopes.pieces(left, 0, max(left.level, remaining.level), telling_position(left, rights)):
             if not self.holds(piece, remaining):
                 return False

@@ -7,7 +7,7 @@ variables, and a goal whose variables are all pinned is a closed question for th
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Final, Self
 
 from ..terms import intern
@@ -73,7 +73,7 @@ class Store:
         self.touched: list[Var] = []  # the variables changed since this store was copied
         # Assume the best of left unions: what fails then, fails for every member.
         self.optimistic = False
-        self._seen: set[Goal] = set()
+        self._seen: set[Hashable] = set()
         self._now: list[Goal] = []
         self._later: list[Goal] = []
         self._owner = object()
@@ -123,7 +123,7 @@ class Store:
         self._seen.discard(goal)
         return self.add([goal])
 
-    def _is_new(self, goal: Goal) -> bool:
+    def _is_new(self, goal: Hashable) -> bool:
         count = len(self._seen)
         self._seen.add(goal)
         return len(self._seen) > count
@@ -330,7 +330,10 @@ class Store:
     def _check(self, variable: Var, lower: tuple[Term, int], upper: Term) -> None:
         """Every lower bound must be below every upper bound."""
         term, level = lower
-        if upper is not ANY and term is not BOTTOM:
+        if upper is not ANY and term is not BOTTOM and term is not upper:
+            # In a chain of variables, one pair of bounds meets at every link.
+            if not (upper.flags & COUNTS or term.flags & OPENS) and not self._is_new((term, upper, level)):
+                return
             _, site, repeats_below, _ = self.scopes.homes[variable]
             self._now.append(below(term, upper, Place(max(level, term.level, upper.level), site, repeats_below)))
 

@@ -17,7 +17,7 @@ from ..terms.nodes import CONCRETE, Data, Head, Term, Tuple, Union, Value, Where
 from ..terms.substitution import apply_type
 
 # The search is a best effort. These keep it quick when there is nothing to find.
-_MAX_STEPS: Final = 60_000
+_MAX_STEPS: Final = 40_000
 _MAX_DEAD_ENDS: Final = 400
 _MAX_SUBTYPES: Final = 8
 _MAX_MENTIONED: Final = 12
@@ -104,6 +104,7 @@ class Examples:
 
     def _instances(self, term: Where) -> Iterator[Term]:
         for argument in self._arguments(term):
+            self.engine.spend(min(term.size, 4 * term.depth + len(term.core.parts)))
             try:
                 instance = apply_type(term, [argument], "it")
             except InvalidType:

@@ -1,17 +1,23 @@
 """`explain`: the answer to `left <: right`, with its reasons."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Final, TypeVar
 
 from ..engines.bindings import least_values
 from ..engines.budget import Budget
 from ..engines.solver import Solver
+from ..errors import LimitReached
 from ..queries import run_query
 from ..syntax.printer import show_briefly
 from ..syntax.universe import Universe, as_type
 from ..terms.nodes import SPLITS, Term
-from .diagnosis import Diagnosis
+from .diagnosis import Diagnosis, Failure
 from .examples import Examples
+
+_Detail = TypeVar("_Detail")
+_DETAIL_STEPS: Final = 30_000
+_NO_SINGLE_PLACE: Final = Failure((), "search", "no choice of union members and variable values fits every place at once")
 
 
 @dataclass(frozen=True)
@@ -58,19 +64,31 @@ def explain(
 
     def work(solver: Solver, left: Term, right: Term) -> Explanation:
         if solver.holds(left, right):
-            values: dict[str, Term | None] = {}
-            for variable, value, _ in least_values(solver, left, right):
-                name = variable.name or "_"
-                while name in values:
-                    name += "′"  # noqa: RUF001
-                values[name] = value
-            return Explanation(True, left, right, values)
-        diagnosis = Diagnosis(solver)
-        member = diagnosis.failing_member(left, right)
-        failure = diagnosis.of(member, right)
+            return Explanation(True, left, right, _within_reason(solver, lambda aside: _values(aside, left, right), {}))
+        member = _within_reason(solver, lambda aside: Diagnosis(aside).failing_member(left, right), left)
+        failure = _within_reason(solver, lambda aside: Diagnosis(aside).of(member, right), _NO_SINGLE_PLACE)
         return Explanation(False, left, right, {}, *failure, _counterexample(member, left, right, universe))
 
     return run_query(Solver, work, as_type(left, universe), "<:", as_type(right, universe), budget)
+
+
+def _within_reason(solver: Solver, work: Callable[[Solver], _Detail], otherwise: _Detail) -> _Detail:
+    """The answer is known, so a detail that would cost far more than it did is left out."""
+    aside = Solver(_DETAIL_STEPS + 2 * solver.steps)
+    try:
+        return work(aside)
+    except LimitReached:
+        return otherwise
+
+
+def _values(solver: Solver, left: Term, right: Term) -> dict[str, Term | None]:
+    values: dict[str, Term | None] = {}
+    for variable, value, _ in least_values(solver, left, right):
+        name = variable.name or "_"
+        while name in values:
+            name += "′"  # noqa: RUF001
+        values[name] = value
+    return values
 
 
 def _counterexample(member: Term, left: Term, right: Term, universe: Universe | None) -> Term | None:

@@ -5,6 +5,9 @@
 include("declarations.jl")
 import Mmap
 
+is_below(@nospecialize(a), @nospecialize(b)) = ccall(:jl_subtype, Cint, (Any, Any), a, b)
+meet(@nospecialize(a), @nospecialize(b)) = ccall(:jl_type_intersection, Any, (Any, Any), a, b)
+
 function load(package::String)
     if isfile(package)
         loaded = Base.include(Main, abspath(package))
@@ -41,7 +44,8 @@ end
 function relevant(packages::Vector{Module})
     inside = Set(reduce(vcat, submodules.(packages)))
     is_own(m::Method) = m.module in inside
-    methods = sort!([m for m in all_methods() if m.sig !== Tuple], by = m -> (!is_own(m), String(m.file), m.line, m.nargs, m.primary_world))
+    methods = [m for m in all_methods() if m.sig !== Tuple]
+    methods = methods[sortperm([(!is_own(m), String(m.file), m.line, m.nargs, m.primary_world) for m in methods])]
     own = count(is_own, methods)
     callees = Any[callee(m) for m in methods]
     groups = IdDict{Any,Vector{Int}}()
@@ -50,8 +54,13 @@ function relevant(packages::Vector{Module})
     rivals = IdDict{Any,Vector{Int}}()
     for key in callees[1:own]
         haskey(rivals, key) && continue
-        others = isconcretetype(key) && key <: Function ? Any[key; loose] : collect(Any, keys(groups))
-        rivals[key] = sort!(reduce(vcat, [groups[other] for other in others if typeintersect(key, other) !== Union{}]))
+        others = isconcretetype(key) && key <: Function ? push!(copy(loose), key) : collect(Any, keys(groups))
+        # A closure over `key` would be compiled anew for each type.
+        found = rivals[key] = Int[]
+        for other in others
+            meet(key, other) === Union{} || append!(found, groups[other])
+        end
+        sort!(found)
     end
     methods, own, Vector{Int}[rivals[key] for key in callees[1:own]]
 end
@@ -71,11 +80,9 @@ function write_methods(output::IO, methods::Vector{Method}, own::Int, rivals::Ve
     flush(output)
 end
 
-is_below(@nospecialize(a), @nospecialize(b)) = ccall(:jl_subtype, Cint, (Any, Any), a, b)
-
 function seconds_for(@nospecialize(a), @nospecialize(b))
     started = time_ns()
-    is_below(a, b), is_below(b, a), ccall(:jl_type_intersection, Any, (Any, Any), a, b)
+    is_below(a, b), is_below(b, a), meet(a, b)
     (time_ns() - started) / 1e9
 end
 

@@ -3,7 +3,9 @@
 A constraint that no `where` can express is left out, which only widens the result.
 """
 
+import functools
 from collections.abc import Callable, Collection
+from typing import Final
 
 from ..engines.store import NO_BOUNDS
 from ..errors import InvalidType, TooLarge
@@ -15,6 +17,9 @@ from ..terms.nodes import CONCRETE, FLEXIBLE, Data, Offset, Term, Tuple, Union, 
 from ..terms.occurrences import Usage
 from ..terms.substitution import Pruning
 from .constraints import Constraints
+
+# A bound that goes round in a circle is widened to a closed type, which is costly and says little.
+_LOOSENED_BOUNDS: Final = 2
 
 
 class Solution:
@@ -213,13 +218,17 @@ class _Closing:
         """The best single bound. Those that mention variables have been merged if they could be."""
         usable = [self._placed.of_optional(upper) for upper in uppers if not self._is_pending(upper)]
         plain: Term = ANY
-        for upper in uppers:
-            if self._is_pending(upper):
-                usable.append(loosened(upper))
+        usable += [loosened(upper) for upper in list(filter(self._is_pending, uppers))[:_LOOSENED_BOUNDS]]
         for upper in usable:
             if not upper.variables:
                 plain = self._meet(plain, upper)
-        return next((upper for upper in usable if upper.variables and plain is not BOTTOM), plain)
+        mentioning = [upper for upper in usable if upper.variables]
+        if not mentioning or plain is BOTTOM:
+            return plain
+        # Only one can stay, so what the others rule out may be worth more than its link to a variable.
+        loose = [loosened(upper) for upper in mentioning[:_LOOSENED_BOUNDS]] if len(mentioning) > 1 else []
+        joint = functools.reduce(self._meet, loose, plain)
+        return joint if loose and not self._solution.store.scopes.judge.holds(loose[0], joint) else mentioning[0]
 
 
 def has_one_subtype(term: Term) -> bool:
@@ -235,11 +244,12 @@ def loosened(term: Term) -> Term:
 
 
 def simplified(term: Term) -> Term:
-    """An equal type, without the variables that only stand for their upper bounds."""
+    """An equal type, with each `where` inside its union, and no variable that only stands for its upper bound."""
     variables, body = open_binders(term)
-    if all(variable.usage == Usage.INVARIANT for variable in variables):
+    if not variables or (type(body) is not Union and all(variable.usage == Usage.INVARIANT for variable in variables)):
         return term
-    return bind_naturally(variables, body, [v for v in variables if may_be_diagonal(v.usage, v.lower)])
+    diagonal = {variable for variable in variables if may_be_diagonal(variable.usage, variable.lower)}
+    return make_union([bind_naturally(variables, member, diagonal) for member in intern.members(body)])
 
 
 def bind_naturally(variables: list[Var], body: Term, diagonal: Collection[Var]) -> Term:

@@ -85,7 +85,11 @@ class Meeting:
             return []
         if type(left) is Union or type(right) is Union:
             union, other = (left, right) if type(left) is Union else (right, left)
-            found = [alternative for member in union.parts for alternative in self._meet(member, other, store)]
+            found = []
+            for member in union.parts:
+                found += self._meet(member, other, store)
+                if len(found) > _MAX_ALTERNATIVES + len(union.parts):
+                    return [Alternative(self._estimate(left, right, store), store)]
             free = [term for term, after in found if after is store]
             others = [alternative for alternative in found if alternative.store is not store]
             return [Alternative(make_union(free), store), *others] if free else others
