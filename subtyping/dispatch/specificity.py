@@ -49,7 +49,12 @@ def _unrelated(left: Term, right: Term, done: dict[tuple[Term, Term], bool]) -> 
 def _differ(left: Term, right: Term, done: dict[tuple[Term, Term], bool]) -> bool:
     for union, other in (left, right), (right, left):
         if type(union) is Union and union is not BOTTOM:
-            return not any([not _unrelated(member, other, done) for member in union.parts])
+            if not set(union.parts).isdisjoint(intern.members(other)):
+                return False
+            for member in union.parts:
+                if not _unrelated(member, other, done):
+                    return False
+            return True
     if left.head is None or right.head is None:
         return BOTTOM in (left, right)
     if left.head is not right.head:
@@ -70,6 +75,7 @@ class _Comparison:
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
         self._bodies: dict[Term, Term] = {}
+        self._abstract: dict[Term, tuple[Term, ...]] = {}
         self._repeated: set[Var] = set()
         self._done: dict[tuple[Term, Term, bool], bool] = {}
 
@@ -92,7 +98,7 @@ class _Comparison:
             return False
         key = left, right, in_parameter
         if key not in self._done:
-            self._solver.spend()
+            self._solver.spend(2)
             self._done[key] = self._by_shape(left, right, in_parameter)
         return self._done[key]
 
@@ -118,7 +124,13 @@ class _Comparison:
         return type(right) is Where and self.prefers(left, self._body(right), in_parameter)
 
     def _some_member(self, left: Term, right: Term, in_parameter: bool) -> bool:
-        for member in right.parts:
+        members = right.parts
+        if type(left) is Data and left.flags & CONCRETE and left.head not in KIND_HEADS:
+            # A concrete name never wins against another.
+            if right not in self._abstract:
+                self._abstract[right] = tuple([member for member in members if not member.flags & CONCRETE])
+            members = self._abstract[right]
+        for member in members:
             if self.prefers(left, member, in_parameter):
                 return True
         return False

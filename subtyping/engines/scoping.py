@@ -1,48 +1,74 @@
-"""Moves the `where`s of a right side inward, so that independent parts are solved apart."""
+"""Moves `where`s inward, so that independent parts are solved apart."""
+
+from typing import Final
 
 from ..caches import memo_table
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders
 from ..terms.nodes import Term, Tuple, Union, Var, Where
+from ..terms.occurrences import Usage
 
-_SHARED = -1
-_narrowest: dict[Term, Term] = memo_table()
+_SHARED: Final = -1
+_narrowest: Final[dict[Term, Term]] = memo_table()
+
+
+class _WouldBeDiagonal(Exception):
+    """A variable that is invariant in one member of a union would be diagonal in another, if bound apart."""
 
 
 def narrow_scopes(term: Term) -> Term:
-    """The same right side, with each variable bound around only the element or member that uses it.
-
-    Each binder keeps the usage that its original text gave it. Without that, moving a `where`
-    into a union could make its variable diagonal.
-    """
+    """An equal type, with each outer variable bound around only the element or member that uses it."""
     if type(term) is not Where or type(term.core) not in (Tuple, Union):
         return term
     result = _narrowest.get(term)
     if result is None:
         variables, body = open_binders(term)
-        result = _narrowest[term] = _bind(variables, body)
+        try:
+            result = _bind(variables, body, {})
+        except _WouldBeDiagonal:
+            result = term
+        _narrowest[term] = _narrowest[result] = result
     return result
 
 
-def _bind(variables: list[Var], body: Term) -> Term:
-    if type(body) is Union:
+def _bind(variables: list[Var], body: Term, done: dict[tuple[object, Term], Term]) -> Term:
+    variables = [variable for variable in variables if variable in body.variables]
+    if not variables:
+        return body
+    key = tuple(variables), body
+    if key not in done:
         # A left variable can match a bare right one only while both stand in the union.
-        if not any(type(member) is Var for member in body.parts):
-            return intern.union([_bind(variables, member) for member in body.parts])
-    elif type(body) is Tuple:
-        owners: dict[Var, int] = {}
-        for position, part in enumerate(body.parts):
-            # `S where S<:B` would turn into B, and a variable in B would then count as used here.
-            stays = position >= len(body.elements) or (type(part) is Var and len(part.variables) > 1)
-            for variable in part.variables:
-                owners[variable] = _SHARED if stays or variable in owners else position
-        groups: dict[int, list[Var]] = {}
-        for variable in variables:
-            if variable in owners:
-                groups.setdefault(owners[variable], []).append(variable)
-        variables = groups.pop(_SHARED, [])
-        elements = list(body.elements)
-        for position, private in groups.items():
-            elements[position] = close_binders(private, elements[position], keep_usage=True)
-        body = intern.tuple_(tuple(elements), body.tail, body.length)
-    return close_binders(variables, body, keep_usage=True)
+        if type(body) is Union and not any(type(member) is Var for member in body.parts):
+            done[key] = intern.union([_bind(variables, member, done) for member in body.parts])
+        elif type(body) is Tuple:
+            done[key] = _bind_in_tuple(variables, body, done)
+        else:
+            done[key] = _close(variables, body)
+    return done[key]
+
+
+def _bind_in_tuple(variables: list[Var], body: Tuple, done: dict[tuple[object, Term], Term]) -> Term:
+    owners: dict[Var, int] = {}
+    for position, part in enumerate(body.parts):
+        # `S where S<:B` would turn into B, and a variable in B would then count as used here.
+        stays = position >= len(body.elements) or (type(part) is Var and len(part.variables) > 1)
+        for variable in part.variables:
+            owners[variable] = _SHARED if stays or variable in owners else position
+    groups: dict[int, list[Var]] = {}
+    for variable in variables:
+        groups.setdefault(owners[variable], []).append(variable)
+    shared = groups.pop(_SHARED, [])
+    elements = list(body.elements)
+    for position, private in groups.items():
+        elements[position] = _bind(private, elements[position], done)
+    return _close(shared, intern.tuple_(tuple(elements), body.tail, body.length))
+
+
+def _close(variables: list[Var], body: Term) -> Term:
+    result = binder = close_binders(variables, body)
+    for variable in [variable for variable in variables if variable in body.variables and type(body) is not Var]:
+        assert type(binder) is Where
+        if variable.usage == Usage.INVARIANT and binder.usage >= Usage.SOMETIMES_REPEATED:
+            raise _WouldBeDiagonal
+        binder = binder.body
+    return result

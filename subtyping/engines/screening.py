@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator
 from typing import Final
 
 from ..terms.builtins import KIND_HEADS
-from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD, TYPE_HEAD, core
-from ..terms.nodes import IRREGULAR, PINNED, Bound, Data, Head, Term, Tuple, Union, Value, Var, Where
+from ..terms.intern import ANY, TYPE_HEAD, core
+from ..terms.nodes import FLEXIBLE, IRREGULAR, PINNED, Bound, Data, Head, Term, Tuple, Union, Value, Var, Where
 
 # How far down the screens look. Deeper differences are left to the solver, which has a memo.
 _CLASH_DEPTH: Final = 2
 _INDEX_DEPTH: Final = 5
-# Unions wider than this are not searched member by member.
-_CLASH_WIDTH: Final = 16
+# Below the top level, only this many members or elements are looked at.
+SCREENED_WIDTH: Final = 16
+_UNION_MEMBERS: Final = 3
 _ALL: Final = -1
 # Threads share the index of a union, and the first to need a part of it sorts that part.
 _sorting: Final = threading.Lock()
@@ -30,9 +31,9 @@ def clashes(left: Term, right: Term, depth: int = _CLASH_DEPTH) -> bool:
     """Whether no member of `left` can be below `right`, whatever the variables turn out to be."""
     low, high = left.head, right.head
     if low is None or high is None:
-        if type(left) is Union and 0 < len(left.parts) <= _CLASH_WIDTH:
+        if type(left) is Union and 0 < len(left.parts) <= SCREENED_WIDTH:
             return all(clashes(member, right, depth) for member in left.parts)
-        if low is not None and type(right) is Union and len(right.parts) <= _CLASH_WIDTH:
+        if low is not None and type(right) is Union and len(right.parts) <= SCREENED_WIDTH:
             return all(clashes(left, member, depth) for member in right.parts)
         return False
     if low is not high:
@@ -42,10 +43,10 @@ def clashes(left: Term, right: Term, depth: int = _CLASH_DEPTH) -> bool:
         surplus = len(left.elements) - len(right.elements)
         if (surplus > 0 and right.tail is None) or (surplus < 0 and left.length is None):
             return True
-        if depth:
-            for below, above in zip(left.elements, right.elements, strict=False):
-                if below is not above and clashes(below, above, depth - 1):
-                    return True
+        elements = left.elements if depth == _CLASH_DEPTH else left.elements[: depth and SCREENED_WIDTH]
+        for below, above in zip(elements, right.elements, strict=False):
+            if below is not above and above is not ANY and clashes(below, above, depth - 1):
+                return True
         return False
     for first, second in zip(left.parts, right.parts, strict=False):
         if type(second) is Var and second.role == PINNED:
@@ -80,7 +81,8 @@ class _Group:
 
     def __init__(self, count: int, depth: int) -> None:
         self.mask = 0
-        self.parts = [SupertypeIndex(depth=depth - 1) for _ in range(count if depth else 0)]
+        indexed = count if depth == _INDEX_DEPTH else min(count, depth and SCREENED_WIDTH)
+        self.parts = [SupertypeIndex(depth=depth - 1) for _ in range(indexed)]
 
 
 class SupertypeIndex:
@@ -142,7 +144,7 @@ class SupertypeIndex:
             return self._search(*_erased(term, scope))
         found = self._answers.get(term)
         if found is None:
-            if len(self._answers) > _CLASH_WIDTH:
+            if len(self._answers) > SCREENED_WIDTH:
                 self._answers.clear()
             found = self._answers[term] = self._search(*_erased(term, None))
         return found
@@ -154,9 +156,12 @@ class SupertypeIndex:
         if type(term) is Tuple:
             return found | self._tuples_above(term, scope)
         if type(term) is not Data:
-            # An entry above a union is above its first member.
-            member = term.parts[0] if type(term) is Union and term is not BOTTOM else None
-            return _ALL if member is None or type(member) is Bound else self.above(member, scope)
+            # An entry above a union is above each member, and one above a left variable is above its bound.
+            below = (term.upper,) if type(term) is Var and term.role != FLEXIBLE else term.parts * (type(term) is Union)
+            found = _ALL
+            for member in below[:_UNION_MEMBERS]:
+                found &= _ALL if type(member) in (Bound, Var) else self.above(member, scope)
+            return found
         for head in (*term.head.ancestors, *KIND_HEADS) if term.head is TYPE_HEAD else term.head.ancestors:
             group = self._groups.get(head)
             if group is not None:
@@ -168,13 +173,14 @@ class SupertypeIndex:
         return found
 
     def _tuples_above(self, term: Tuple, scope: _Scope) -> int:
-        assert term.head is TUPLE_HEAD
         found, count = 0, len(term.elements)
         for (fixed, has_tail), group in self._shapes.items():
             if (count > fixed and not has_tail) or (count < fixed and term.length is None):
                 continue
             mask = group.mask
-            for position, element in enumerate(term.elements if group.parts else ()):
+            for position, element in enumerate(term.elements[: len(group.parts) + SCREENED_WIDTH]):
+                if min(position, fixed) >= len(group.parts):
+                    break
                 mask &= group.parts[min(position, fixed)].above(element, scope)
                 if not mask:
                     break

@@ -208,10 +208,10 @@ def propagate(store: _Store, one_solution: bool = False, widen: bool = False) ->
 
 def _examine(store: _Store, choice: Choice, shared: set[Var] | None) -> _Store | Choice | None:
     """The store with the choice made, or the choice with fewer options, or None if it has none."""
-    goal = store.resolved(choice.goal) if choice.universal else choice.goal
-    if goal != choice.goal or _is_closed(store, goal):
+    goal = store.resolved(choice.goal) if choice.universal or _is_closed(store, choice.goal) else choice.goal
+    if goal[:2] != choice.goal[:2]:
         trial = store.branch()
-        return trial if trial.resubmit(store.resolved(goal)) else None
+        return trial if trial.add([goal]) else None
     if choice.universal:
         if type(goal.left) is Tuple:
             return _examine_alternatives(store, choice) if choice.options else choice

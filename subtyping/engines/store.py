@@ -37,6 +37,7 @@ from .scoping import narrow_scopes
 from .screening import clashes
 
 MANY: Final = -1
+_RECENT: Final = 64
 
 
 class Bounds:
@@ -63,7 +64,7 @@ NO_BOUNDS: Final = Bounds(None)
 
 
 class Store:
-    __slots__ = ("_later", "_now", "_owner", "_seen", "bounds", "choices", "optimistic", "scopes", "settled", "touched")
+    __slots__ = ("_later", "_now", "_owner", "_renamed", "_seen", "_seen_before", "bounds", "choices", "optimistic", "scopes", "settled", "touched")
 
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
@@ -73,17 +74,23 @@ class Store:
         self.touched: list[Var] = []  # the variables changed since this store was copied
         # Assume the best of left unions: what fails then, fails for every member.
         self.optimistic = False
+        # The goals already taken up. Copies share the older ones, so that a copy stays cheap.
         self._seen: set[Hashable] = set()
+        self._seen_before: frozenset[Hashable] = frozenset()
+        self._renamed: dict[Term, Term] = {}  # under the present `settled`
         self._now: list[Goal] = []
         self._later: list[Goal] = []
         self._owner = object()
 
     def branch(self, choices: Iterable[Choice] = ()) -> Self:
         """A copy that has `choices` as its open goals."""
-        self.scopes.judge.spend(1 + (len(self.bounds) + len(self.settled) + len(self._seen)) // 128)
+        if len(self._seen) ** 2 > _RECENT**2 + len(self._seen_before):
+            self.scopes.judge.spend(len(self._seen_before) // 128)
+            self._seen, self._seen_before = set(), self._seen_before.union(self._seen)
+        self.scopes.judge.spend(2 + (len(self.bounds) + len(self.settled) + len(self._seen)) // 128)
         copy = type(self)(self.scopes)
         copy.bounds, copy.settled, copy._seen = self.bounds.copy(), self.settled.copy(), self._seen.copy()
-        copy.choices = list(choices)
+        copy.choices, copy._seen_before, copy._renamed = list(choices), self._seen_before, self._renamed
         self._owner = object()
         return copy
 
@@ -113,20 +120,20 @@ class Store:
         """The goal with its settled variables replaced."""
         if not self.settled:
             return goal
-        done: dict[Term, Term] = {}
-        left, right = rename(goal.left, self.settled, done), rename(goal.right, self.settled, done)
-        self.scopes.judge.spend(len(done))
+        left, right = self.current(goal.left), self.current(goal.right)
         return Goal(left, right, None) if goal.place is None else below(left, right, goal.place)
 
-    def resubmit(self, goal: Goal) -> bool:
-        """Adds the goal of a choice that has been taken off the list."""
-        self._seen.discard(goal)
-        return self.add([goal])
+    def current(self, term: Term) -> Term:
+        known = len(self._renamed)
+        result = rename(term, self.settled, self._renamed)
+        self.scopes.judge.spend(2 * (len(self._renamed) - known))
+        return result
 
     def _is_new(self, goal: Hashable) -> bool:
-        count = len(self._seen)
+        if goal in self._seen or goal in self._seen_before:
+            return False
         self._seen.add(goal)
-        return len(self._seen) > count
+        return True
 
     def _push(self, goals: list[Goal]) -> bool:
         self._now.extend(reversed(goals))
@@ -148,7 +155,7 @@ class Store:
             return len(left.parts) == len(right.parts) and self._equal_parts(goal)
         if urgent:
             self._later.append(goal)
-        elif Goal(right, left, None) not in self._seen and self._is_new(goal):
+        elif self._is_new(frozenset([left, right])):
             place = Place(max(left.level, right.level) + 1)
             self._push([Goal(left, right, place), Goal(right, left, place)])
         return True
@@ -184,7 +191,8 @@ class Store:
         if type(left) is Union:
             if place.outermost:
                 return self.offer(Choice(goal, (), universal=True))
-            return self._push([below(member, right, place) for member in left.parts])
+            present = frozenset(intern.members(right))
+            return self._push([below(member, right, place) for member in left.parts if member not in present])
         if type(left) is Where:
             return self._push([below(self.scopes.open(left, RIGID, goal)[1], right, place)])
         if type(right) is Where:
@@ -212,8 +220,11 @@ class Store:
     def _ways(self, left: Term, right: Term, place: Place) -> list[Goal]:
         """The goals of which any one would do."""
         members = self.scopes.judge.candidates(left, right) if type(right) is Union else []
-        if left in members:
-            return [Goal(left, left, place)]
+        # A member that holds with no variable bound is as good as any other can be.
+        closed = [] if left.flags & UNKNOWN else [member for member in members if not member.flags & UNKNOWN]
+        for member in [left] if left in members else closed:
+            if self.scopes.judge.holds(left, member):
+                return [Goal(left, left, place)]
         if type(left) is Var:
             members = [member for member in members if may_hide_variable(member)]
         if type(right) is Var:
@@ -277,7 +288,7 @@ class Store:
         bounds = self.bounds.get(variable)
         if bounds is None or bounds.owner is not self._owner:
             bounds = self.bounds[variable] = Bounds(self._owner, bounds)
-            self.scopes.judge.spend(len(bounds.lowers) // 64)
+            self.scopes.judge.spend((len(bounds.lowers) + len(bounds.uppers)) // 64)
         self.touched.append(variable)
         return bounds
 
@@ -288,6 +299,7 @@ class Store:
         if changed:
             bounds = self.edit(variable)
             bounds.lowers[lower] = None
+            self.scopes.judge.spend(len(bounds.uppers) // 2)
             for upper in variable.upper, *bounds.uppers:
                 self._check(variable, lower, upper)
         if not may_be_diagonal(variable.usage, variable.lower):
@@ -310,6 +322,7 @@ class Store:
         if term not in self.bounds.get(variable, NO_BOUNDS).uppers:
             bounds = self.edit(variable)
             bounds.uppers[term] = None
+            self.scopes.judge.spend(len(bounds.lowers) // 2)
             for lower in (variable.lower, variable.level + 1), *bounds.lowers:
                 self._check(variable, lower, term)
         return True
@@ -323,8 +336,12 @@ class Store:
         self.settle(variable, value)
         return True
 
+    def stand_in(self, value: Term) -> Term:
+        return pinned(value)
+
     def settle(self, variable: Var, value: Term) -> None:
-        self.settled[variable] = pinned(value)
+        self.settled[variable] = self.stand_in(value)
+        self._renamed = {}
         self.touched.append(variable)
 
     def _check(self, variable: Var, lower: tuple[Term, int], upper: Term) -> None:

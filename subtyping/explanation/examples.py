@@ -28,7 +28,7 @@ _FAMILIAR: Final = ("Int64", "Float64", "String", "Bool", "Nothing", "Char", "Sy
 def is_call_type(term: Term) -> bool:
     """Whether some value has exactly this type, where a type passed as a value has `Type{...}`."""
     if type(term) is Tuple and not term.flags & CONCRETE:
-        return term.tail is None and all(map(is_call_type, term.elements))
+        return term.tail is None and False not in [is_call_type(element) for element in set(term.elements)]
     return bool(term.flags & CONCRETE) or is_type_of_type(term) or type(term) is Value
 
 

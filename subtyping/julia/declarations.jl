@@ -12,7 +12,7 @@ Writer() = Writer(Set{Core.TypeName}(), Core.TypeName[])
 function spell(name::Symbol)
     text = String(name)
     plain = Base.isidentifier(name) && all(c -> isascii(c) || isletter(c), text) && !(text in ("where", "nothing", "NaN", "Inf"))
-    plain ? text : "var\"" * replace(text, "\"" => "\\\"") * "\""
+    plain ? text : "var\"" * Base.escape_raw_string(text) * "\""
 end
 
 module_path(m::Module) = parentmodule(m) === m || m === Base ? string(nameof(m)) : "$(module_path(parentmodule(m))).$(nameof(m))"

@@ -58,20 +58,17 @@ class Constraints(Store):
             return []
         return [trial if trial.touched or len(trial.choices) > len(self.choices) else self]
 
-    def settle(self, variable: Var, value: Term) -> None:
-        self.settled[variable] = value
-        self.touched.append(variable)
+    def stand_in(self, value: Term) -> Term:
+        return value
 
     def current(self, term: Term) -> Term:
         """The term with the values of its settled variables written in."""
         if self.settled.keys().isdisjoint(term.variables):
             return term
-        self.scopes.judge.spend(1 + len(term.variables) + len(self.settled) // 16)
-        return Inheriting(self.settled).of_optional(term)
-
-    def resolved(self, goal: Goal) -> Goal:
-        left, right = self.current(goal.left), self.current(goal.right)
-        return Goal(left, right, None) if goal.place is None else below(left, right, goal.place)
+        known = len(self._renamed)
+        result = Inheriting(self.settled, self._renamed).of_optional(term)
+        self.scopes.judge.spend(3 * (len(self._renamed) - known) + len(self.settled) // 64)
+        return result
 
     def equate(self, left: Term, right: Term, urgent: bool) -> bool:
         if is_minimum(right) and type(left) is Var and not left.level:

@@ -5,7 +5,7 @@ from typing import Final
 from ..caches import memo_table
 from ..engines.budget import Budget
 from ..engines.scoping import narrow_scopes
-from ..engines.screening import are_disjoint_by_name
+from ..engines.screening import SCREENED_WIDTH, are_disjoint_by_name
 from ..engines.solver import Solver
 from ..limits import DEFAULT_STEPS
 from ..queries import run_query
@@ -13,7 +13,7 @@ from ..syntax.universe import Universe, as_type
 from ..terms import intern
 from ..terms.build import Vararg, make_tuple, make_union
 from ..terms.intern import BOTTOM
-from ..terms.nodes import IRREGULAR, Data, Term, Tuple, Union
+from ..terms.nodes import IRREGULAR, Data, Term, Tuple, Union, Where
 from ..terms.order import compare
 from .closing import simplified
 from .meeting import Meeting
@@ -61,12 +61,11 @@ class Intersector(Solver):
             shared = frozenset(intern.members(other))
             self.spend(len(union.parts) // 4)
             return make_union([member if member in shared else self.meet(member, other) for member in union.parts])
-        first, second = simplified(left), simplified(right)
-        if (first, second) != (left, right):
+        if type(left) is Tuple and type(right) is Tuple:
+            return self._meet_tuples(left, right)
+        first, second = narrow_scopes(simplified(left)), narrow_scopes(simplified(right))
+        if (first, second) != (left, right) and Where not in (type(first), type(second)):
             return self.meet(first, second)
-        first, second = (narrow_scopes(side) if side.head is intern.TUPLE_HEAD else side for side in (left, right))
-        if type(first) is Tuple and type(second) is Tuple:
-            return self._meet_tuples(first, second)
         pieces = [piece for piece in Meeting(self, self.meet).intersect(first, second) if piece is not BOTTOM]
         hull = _hull(pieces)
         return hull if hull is not None and self.holds(hull, left) and self.holds(hull, right) else make_union(pieces)
@@ -98,7 +97,7 @@ def plainly_disjoint(left: Term, right: Term, depth: int = 2) -> bool:
         shorter = min(left, right, key=lambda side: len(side.elements))
         if len(left.elements) != len(right.elements) and shorter.tail is None:
             return True
-        for first, second in zip(left.elements, right.elements, strict=False) if depth else ():
+        for first, second in zip(left.elements[: depth and SCREENED_WIDTH], right.elements, strict=False):
             if first is not second and plainly_disjoint(first, second, depth - 1):
                 return True
         return False

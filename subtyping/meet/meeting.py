@@ -4,6 +4,7 @@ The variables of both sides become unknowns. Walking the two types gives alterna
 and the constraints under which that term lies in both; the intersection is the union of them all.
 """
 
+import functools
 from collections import Counter
 from collections.abc import Callable
 from typing import Final, NamedTuple
@@ -42,6 +43,7 @@ class Meeting:
         self._unknowns: list[Var] = []
         self._in_bounds: set[Var] = set()
         self._merge_depth = 0
+        self._loosened = functools.cache(loosened)
 
     def intersect(self, left: Term, right: Term) -> list[Term]:
         """Closed types whose union is the intersection."""
@@ -94,6 +96,10 @@ class Meeting:
             others = [alternative for alternative in found if alternative.store is not store]
             return [Alternative(make_union(free), store), *others] if free else others
         if type(left) is Where or type(right) is Where:
+            for side, other in (left, right), (right, left):
+                # Opening a side that accepts all of the other would only add unknowns.
+                if side.variables and not other.variables and self._judge.holds(self._loosened(side), other):
+                    return [Alternative(side, store)]
             return self._meet(self._open(left), self._open(right), store)
         if type(left) is Tuple and type(right) is Tuple:
             return self._meet_tuples(left, right, store)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Final, NamedTuple
 
+from ..limits import MAX_DEPTH
 from .source import ParseError
 
 NAME: Final = "name"
@@ -46,6 +47,8 @@ _TOKEN: Final = re.compile(
 )
 _COMMENT_EDGE: Final = re.compile(r"#=|=#")
 _ESCAPE: Final = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|[0-7]{1,3}|.)", re.DOTALL)
+# In `var"..."` a backslash is doubled only where a quote follows it.
+_BEFORE_QUOTE: Final = re.compile(r'\\+(?="|\Z)')
 _NAMED_ESCAPES: Final = dict(zip("ntrabfve", "\n\t\r\a\b\f\v\x1b", strict=True))
 # Old Julia printed a generated name as `#s12`, which today starts a comment.
 _BEFORE_GENERATED_NAME: Final = ("{", ",", "(", "<:", ">:", "::", "where")
@@ -54,13 +57,16 @@ _BEFORE_GENERATED_NAME: Final = ("{", ",", "(", "<:", ">:", "::", "where")
 def tokenize(text: str, start: int = 0) -> list[Token]:
     """The tokens of `text`, ending with an END token. Unknown characters are left to the parser."""
     tokens: list[Token] = []
-    position, after_break = start, True
+    position, after_break, depth = start, True, 0
     while position < len(text):
         match = _TOKEN.match(text, position)
         assert match is not None
         kind, word, begin, position = match.lastgroup or "", match[0], position, match.end()
         if kind in ("punctuation", "other"):
             kind = word
+            depth += (word in "({[") - (word in ")}]")
+            if depth > MAX_DEPTH:
+                raise ParseError(f"this nests deeper than the limit of {MAX_DEPTH:,} levels", text, begin)
         elif kind == "space" or kind == "comment":
             continue
         elif kind == "newline":
@@ -75,7 +81,7 @@ def tokenize(text: str, start: int = 0) -> list[Token]:
                 continue
             kind = NAME
         elif kind == "var":
-            kind, word = NAME, word[4:-1].replace('\\"', '"')
+            kind, word = NAME, _BEFORE_QUOTE.sub(lambda run: run[0][: len(run[0]) // 2], word[4:-1])
         elif kind == NAME and not word.isascii():
             word = unicodedata.normalize("NFC", word)
         tokens.append(Token(kind, word, begin, position, after_break))
@@ -112,7 +118,7 @@ def spelled(name: str, qualified: bool = False) -> str:
         return name
     if OPERATOR_NAME.fullmatch(name):
         return f":({name})" if qualified else name
-    return 'var"' + name.replace('"', '\\"') + '"'
+    return 'var"' + _BEFORE_QUOTE.sub(lambda run: 2 * run[0], name).replace('"', '\\"') + '"'
 
 
 def spelled_path(path: tuple[str, ...]) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Final, NoReturn, TypeVar
 
 from ..errors import InvalidType
-from ..limits import MAX_DEPTH
 from ..terms import values
 from ..terms.nodes import Value
 from .lexer import CHARACTER, END, NAME, NUMBER, OPERATOR, STRING, Token, tokenize, unescaped
@@ -109,8 +108,8 @@ class Parser:
             return body
         binders: list[Binder] = []
         while self.accept("where"):
-            binders[:0] = self.listed(self.braced_binder, "}") if self.accept("{") else [self.binder(self.application)]
-        return WhereClause(body.at, body, binders)
+            binders += self.listed(self.braced_binder, "}")[::-1] if self.accept("{") else [self.binder(self.application)]
+        return WhereClause(body.at, body, binders[::-1])
 
     def braced_binder(self) -> Binder:
         return self.binder(self.expression)
@@ -136,8 +135,6 @@ class Parser:
 
     def application(self) -> Expression:
         self._nesting += 1
-        if self._nesting > MAX_DEPTH:
-            self.fail(f"this type nests deeper than the limit of {MAX_DEPTH:,} levels")
         result = self._atom()
         while self.tokens[self.position].kind == "{" and not self.token.after_break:
             self.position += 1

@@ -13,9 +13,10 @@ from .nodes import Data, Head, Offset, Services, Term, Tuple, Union, Value, Var,
 class Substitution:
     """Raises `InvalidType` if any part of the result is ill-formed."""
 
-    def __init__(self, mapping: Mapping[Var, Term]) -> None:
+    def __init__(self, mapping: Mapping[Var, Term], done: dict[Term, Term] | None = None) -> None:
+        """Substitutions with one mapping can share `done`."""
         self.mapping = dict(mapping)
-        self._done: dict[Term, Term] = {}
+        self._done = {} if done is None else done
 
     def of(self, term: Term) -> Term:
         if type(term) is Var:
