@@ -49,17 +49,43 @@ def _parser(command: str, description: str) -> argparse.ArgumentParser:
 def _fuzz(arguments: Sequence[str]) -> int:
     started = time.monotonic()
     parser = _parser("", "Hunts queries on which a subtyping engine hangs, crashes or is wrong.")
-    parser.epilog = "Subcommands: replay, keep and compare. Exit status: 0 for nothing new, 1 for a finding, 2 for bad usage."
+    parser.epilog = (
+        "Subcommands: replay, keep and compare. Exit status: 0 for nothing new, 1 for a finding, 2 for bad usage."
+    )
     parser.add_argument("--budget", type=_duration, default=60.0, help="how long to run (default: 60s)")
     parser.add_argument("--target", action="append", help=f"{_TARGET_HELP} (default: solver and reference)")
     parser.add_argument("--timeout", type=_duration, default=1.0, help="the time that counts as a hang (default: 1s)")
     parser.add_argument("--seed", type=int, help="for the families drawn (default: random)")
-    parser.add_argument("--out", type=Path, default=Path("fuzz-out"), metavar="DIR", help="created or resumed (default: fuzz-out)")
-    parser.add_argument("--corpus", type=Path, action="append", default=[], metavar="PATH", help="findings that are here do not fail the run")
-    parser.add_argument("--mutate", type=Path, action="append", default=[], metavar="PATH", help="also edit these corpus entries, or this file of signatures")
-    parser.add_argument("--jobs", type=_positive, metavar="N", help="rounds at a time (default: 1, or a cluster's threads)")
+    parser.add_argument(
+        "--out", type=Path, default=Path("fuzz-out"), metavar="DIR", help="created or resumed (default: fuzz-out)"
+    )
+    parser.add_argument(
+        "--corpus",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="findings that are here do not fail the run",
+    )
+    parser.add_argument(
+        "--mutate",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="also edit these corpus entries, or this file of signatures",
+    )
+    parser.add_argument(
+        "--jobs", type=_positive, metavar="N", help="rounds at a time (default: 1, or a cluster's threads)"
+    )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    parser.add_argument("--memory", type=_positive, default=DEFAULT_MEMORY_CAP >> 20, metavar="MB", help="a worker's cap (default: %(default)s)")
+    parser.add_argument(
+        "--memory",
+        type=_positive,
+        default=DEFAULT_MEMORY_CAP >> 20,
+        metavar="MB",
+        help="a worker's cap (default: %(default)s)",
+    )
     parser.add_argument("--version", action="version", version=subtyping.__version__)
     options = parser.parse_args(arguments)
     targets = tuple(dict.fromkeys(options.target or [SOLVER, REFERENCE]))
@@ -70,7 +96,9 @@ def _fuzz(arguments: Sequence[str]) -> int:
     from .search.campaign import Plan, run_campaign  # loads Hypothesis, which the subcommands do without
 
     seeds = load_seeds(options.mutate)
-    plan = Plan(targets, options.budget, seed, options.timeout, options.memory << 20, options.jobs, options.scheduler, seeds)
+    plan = Plan(
+        targets, options.budget, seed, options.timeout, options.memory << 20, options.jobs, options.scheduler, seeds
+    )
     report = Report(options.out, known)
     progress = Progress(report, started, plan.budget)
     resumed = f", resuming with {report.resumed} findings" if report.resumed else ""
@@ -124,20 +152,33 @@ def _subject(path: Path) -> tuple[Family, int, bool | None]:
 
 def _compare(arguments: Sequence[str]) -> int:
     parser = _parser("compare", "Runs findings or corpus entries on several targets, and says where each changed.")
-    parser.add_argument("paths", type=Path, nargs="+", metavar="ENTRY", help="an entry, a finding, or a folder of either")
+    parser.add_argument(
+        "paths", type=Path, nargs="+", metavar="ENTRY", help="an entry, a finding, or a folder of either"
+    )
     parser.add_argument("--target", action="append", required=True, help=_TARGET_HELP)
     parser.add_argument("--timeout", type=_duration, default=1.0, help="the time that counts as slow (default: 1s)")
     options = parser.parse_args(arguments)
-    findings = [found for path in options.paths if path.is_dir() for found in sorted(path.rglob("*.json")) if found.parent.name == "findings"]
+    findings = [
+        found
+        for path in options.paths
+        if path.is_dir()
+        for found in sorted(path.rglob("*.json"))
+        if found.parent.name == "findings"
+    ]
     subjects = {path: _subject(path) for path in corpus.entry_files(options.paths) + findings}
     if not subjects:
         raise UsageError(f"no corpus entries or findings in {', '.join(map(str, options.paths))}")
     with contextlib.ExitStack() as stack:
         targets = [stack.enter_context(Target(spec)) for spec in options.target]
         for path, subject in subjects.items():
-            verdicts = compare.in_version_order([compare.judge(target, *subject, options.timeout) for target in targets])
+            verdicts = compare.in_version_order(
+                [compare.judge(target, *subject, options.timeout) for target in targets]
+            )
             lines = [f"{f'{v.target} {v.version}':16} {v.state}: {v.detail}" for v in verdicts]
-            print("\n  ".join([str(path), *lines, *(compare.changes(verdicts) or ["no change between versions"])]), flush=True)
+            print(
+                "\n  ".join([str(path), *lines, *(compare.changes(verdicts) or ["no change between versions"])]),
+                flush=True,
+            )
     return 0
 
 

@@ -27,7 +27,12 @@ class Progress:
         elif self._live or now - self._logged >= max(_LOG_SECONDS, self._budget / 30):
             self._logged = now
             status += f" {report.families:,} families, {report.queries:,} queries, {len(report.findings)} findings"
-            print(f"\r\x1b[K{status}" if self._live else status, end="" if self._live else "\n", file=sys.stderr, flush=True)
+            print(
+                f"\r\x1b[K{status}" if self._live else status,
+                end="" if self._live else "\n",
+                file=sys.stderr,
+                flush=True,
+            )
 
     def clear(self) -> None:
         if self._live:
@@ -50,4 +55,6 @@ def print_summary(report: Report, interrupted: bool) -> None:
     print(f"New findings: {excuses['new'] or 'none'}." + (f" Others: {counts}." if counts else ""))
     print(f"Report: {report.folder / 'report.html'}")
     if excuses["new"]:
-        print(f"To add one to the corpus: python -m fuzz keep {report.folder / 'findings' / report.failures()[0].id}.json")
+        print(
+            f"To add one to the corpus: python -m fuzz keep {report.folder / 'findings' / report.failures()[0].id}.json"
+        )

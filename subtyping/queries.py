@@ -53,9 +53,9 @@ def is_subtype(
     # This block equals the last line, without its microseconds of set-up.
     if budget is None:
         try:
-            answer = answers.get(right, _NOTHING).get(left)  # type: ignore[call-overload]
+            answer = answers.get(right, _NOTHING).get(left)  # type: ignore[arg-type]
             if answer is not None:
-                return answer  # type: ignore[no-any-return]
+                return answer
             if type(left) in _TYPES and type(right) in _TYPES and nested.count <= MAX_MEMO:
                 if not (left.variables or right.variables):  # type: ignore[union-attr]
                     return Solver().holds(left, right)  # type: ignore[arg-type]

@@ -31,13 +31,17 @@ def _tidy(tree: Node) -> Node:
         for binder in reversed(binders):
             name = binder_name(binder)
             # `T0` is needed only by `T$j`, or by name.
-            first = name.endswith("0") and not any(part.head in (name, f"{name[:-1]}$j") for part in walk(node("", body, *kept)))
+            first = name.endswith("0") and not any(
+                part.head in (name, f"{name[:-1]}$j") for part in walk(node("", body, *kept))
+            )
             if variable_stem(name) in used and not first:
                 kept.insert(0, binder)
                 used |= mentioned(binder)
         return node(WHERE, body, *kept) if kept else body
     if tree.head == "Union" and tree.children:
-        members = [inner for part in tree.parts for inner in (part.parts if part.head == "Union" and part.children else [part])]
+        members = [
+            inner for part in tree.parts for inner in (part.parts if part.head == "Union" and part.children else [part])
+        ]
         members = list(dict.fromkeys(members))
         return members[0] if len(members) == 1 and members[0].head != EACH else Node("Union", tuple(members))
     return tree
@@ -66,7 +70,11 @@ def is_well_formed(tree: Node, indices: str = "n", holes: bool = False) -> bool:
         return (holes or tree != HOLE) and set(re.findall(r"\$\(?\d*(\w)", tree.head)) <= set(indices)
     if tree.head == NEST:
         step, base = tree.parts
-        return list(walk(step)).count(HOLE) == 1 and is_well_formed(step, indices + "ij", True) and is_well_formed(base, indices)
+        return (
+            list(walk(step)).count(HOLE) == 1
+            and is_well_formed(step, indices + "ij", True)
+            and is_well_formed(base, indices)
+        )
     if tree.head == WHERE and not all((b.parts[0] if b.head == EACH else b).head == BINDER for b in tree.parts[1:]):
         return False
     indices += "ij" if tree.head == EACH else "k" if tree.head in REPEATS else ""

@@ -73,7 +73,9 @@ class Family:
 
     def fixed_at(self, n: int) -> Family:
         witness = self.witness and templates.at_size(self.witness, n)
-        return replace(self, left=templates.at_size(self.left, n), right=templates.at_size(self.right, n), witness=witness)
+        return replace(
+            self, left=templates.at_size(self.left, n), right=templates.at_size(self.right, n), witness=witness
+        )
 
     def __str__(self) -> str:
         return f"{self.left}  {SIGNS[self.operation]}  {self.right}"

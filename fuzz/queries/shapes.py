@@ -31,7 +31,9 @@ def _has_choice(tree: Node) -> bool:
 
 def _repeats_a_union(tree: Node) -> bool:
     """Whether many covariant positions each hold a union, directly or as the bound of a variable."""
-    bounded = {part.parts[1].head for part in walk(tree) if part.head == BINDER and any(map(_has_choice, _covariant(part)))}
+    bounded = {
+        part.parts[1].head for part in walk(tree) if part.head == BINDER and any(map(_has_choice, _covariant(part)))
+    }
     return any(
         _has_choice(inner) or inner.head in bounded
         for outer in walk(tree)
@@ -58,7 +60,9 @@ def likely_cause(family: Family) -> str:
     nodes = [part for side in sides for part in walk(side)]
     if not family.is_sized:
         unions = [part for part in _covariant(family.left) if _has_choice(part)]
-        tuples = sum(part.head == "Tuple" for union in _covariant(family.right) if union.head == "Union" for part in union.parts)
+        tuples = sum(
+            part.head == "Tuple" for union in _covariant(family.right) if union.head == "Union" for part in union.parts
+        )
         return OTHER if not unions else COVER if tuples > 1 else LEFT_UNIONS
     if any(part.head == BINDER and "$j" in f"{part.parts[0]}{part.parts[2]}" for part in nodes):
         return SHARED_BOUNDS

@@ -27,9 +27,9 @@ _NAME: Final = rf"(?:[^\W\d](?:[\w!]|{_INDEX})*)"
 _PATH: Final = rf"{_NAME}(?:\.{_NAME})*"
 _OPERATOR: Final = r"[-+*/\\^%&|<>=!~]+"
 _VALUE: Final = rf"-?\d+(?:\.\d+)?|:{_NAME}|'[\w ]'|{_INDEX}|true|false"
-_ATOM: Final = (
-    rf"typeof\((?:{_PATH}(?:\.:\({_OPERATOR}\))?|{_OPERATOR})\)|\((?:(?:{_VALUE}), ?)*(?:{_VALUE})?\)|(?:{_VALUE})(?!\w)|{_PATH}"
-)
+_FUNCTION: Final = rf"typeof\((?:{_PATH}(?:\.:\({_OPERATOR}\))?|{_OPERATOR})\)"
+_VALUE_TUPLE: Final = rf"\((?:(?:{_VALUE}), ?)*(?:{_VALUE})?\)"
+_ATOM: Final = rf"{_FUNCTION}|{_VALUE_TUPLE}|(?:{_VALUE})(?!\w)|{_PATH}"
 _TOKEN: Final = re.compile(rf"\s*(<:|>:|(?:{_ATOM})|\S)")
 _INDEX_USE: Final = re.compile(_INDEX)
 _LINEAR: Final = re.compile(r"(\d*)([ijkn])([-+]\d+)?")
@@ -92,7 +92,12 @@ def _text(tree: Node, enclosed: bool = False) -> str:
         return f"{name}>:{lower}" if parts[2] == ANY else f"{lower}<:{name}<:{upper}"
     if head in (BELOW, ABOVE):
         return head + _text(parts[0], True)
-    if head == "Tuple" and len(parts) == 1 and parts[0].head == EACH and not re.search(r"\$\(?\d*[ij]", _text(parts[0])):
+    if (
+        head == "Tuple"
+        and len(parts) == 1
+        and parts[0].head == EACH
+        and not re.search(r"\$\(?\d*[ij]", _text(parts[0]))
+    ):
         return f"NTuple{{$n, {_text(parts[0].parts[0])}}}"
     inside = ", ".join([_text(part) for part in parts])
     return f"{head}({inside})" if head in (*REPEATS, NEST) else f"{head}{{{inside}}}"
@@ -106,9 +111,17 @@ def at_size(tree: Node, n: int) -> Node:
 def _expanded(tree: Node, indices: Mapping[str, int], hole: Node) -> list[Node]:
     head, n = tree.head, indices["n"]
     if tree.children is None:
-        return [hole if tree == HOLE else Node(_INDEX_USE.sub(lambda use: _number(use[0], indices), head)) if "$" in head else tree]
+        return [
+            hole
+            if tree == HOLE
+            else Node(_INDEX_USE.sub(lambda use: _number(use[0], indices), head))
+            if "$" in head
+            else tree
+        ]
     if head == EACH:
-        return [item for i in range(1, n + 1) for item in _expanded(tree.parts[0], {**indices, "i": i, "j": i - 1}, hole)]
+        return [
+            item for i in range(1, n + 1) for item in _expanded(tree.parts[0], {**indices, "i": i, "j": i - 1}, hole)
+        ]
     if head in (BEFORE, AFTER):
         span = range(1, indices.get("i", 1)) if head == BEFORE else range(indices.get("i", n) + 1, n + 1)
         return [item for k in span for item in _expanded(tree.parts[0], {**indices, "k": k}, hole)]
@@ -202,7 +215,11 @@ class _Reader:
         if self.accept(">:"):
             return node(BINDER, self._application(), first, ANY)
         second = self._application() if self.accept("<:") else ANY
-        return node(BINDER, first, second, self._application()) if self.accept("<:") else node(BINDER, BOTTOM, first, second)
+        return (
+            node(BINDER, first, second, self._application())
+            if self.accept("<:")
+            else node(BINDER, BOTTOM, first, second)
+        )
 
     def _repeat(self, head: str, children: tuple[Node, ...]) -> Node:
         if len(children) != (2 if head == NEST else 1):

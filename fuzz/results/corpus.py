@@ -108,7 +108,9 @@ def keep(finding: Finding, folder: Path, name: str | None = None) -> Path:
         except subtyping.Undecided:
             # The solver fails here too. The entry holds it to the last answer, and to cubic growth.
             if not cases:
-                raise UsageError("the solver cannot decide this finding, so its answer must be written by hand") from None
+                raise UsageError(
+                    "the solver cannot decide this finding, so its answer must be written by hand"
+                ) from None
             cases.append({**cases[-1], "n": n, "max_steps": 8 * cases[-1]["max_steps"]})
     if finding.kind == "wrong-answer":
         cases[0]["answer"] = family.operation in (INTERSECT, DISPATCH) or not finding.evidence["answer"]

@@ -69,7 +69,8 @@ def load_finding(path: Path) -> Finding:
     check_version(record, path, FORMAT_VERSION)
     try:
         stored = {item.name: record[item.name] for item in fields(Finding)}
-        finding = Finding(**stored | {"family": Family.from_record(record["family"])})
+        stored["family"] = Family.from_record(record["family"])
+        finding = Finding(**stored)
         if type(finding.size) is not int or not (finding.headline and finding.measurement + " "):
             raise ValueError("size")
     except UsageError as error:

@@ -24,6 +24,10 @@ _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _TOP = 340, 190, 48, 30, 22
 _TICKS: Final = {-6: "1 µs", -4: "0.1 ms", -2: "10 ms", 0: "1 s"}
 
 
+def _label(x: float, y: float, text: object, anchor: str = "middle") -> str:
+    return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(str(text))}</text>'
+
+
 def _plot(finding: Finding) -> str:
     """Time against size, on a log scale."""
     if not finding.growth:
@@ -31,28 +35,32 @@ def _plot(finding: Finding) -> str:
     timeout = finding.growth["timeout"]
     top = max(0.3, math.log10(timeout) + 0.3)
 
-    def at(n: float, seconds: float) -> tuple[float, float]:
-        height = (min(top, math.log10(max(seconds, 1e-6))) + 6) / (top + 6)
-        return round(_LEFT + (_WIDTH - _LEFT - 14) * n / finding.size, 1), round(_HEIGHT - _BOTTOM - height * (_HEIGHT - _BOTTOM - _TOP), 1)
+    def x_of(n: float) -> float:
+        return round(_LEFT + (_WIDTH - _LEFT - 14) * n / finding.size, 1)
 
-    marks = []
-    for power, label in _TICKS.items():
-        y = at(0, 10.0**power)[1]
-        marks.append(f'<path d="M{_LEFT} {y}H{_WIDTH}" stroke="var(--line)"/><text x="{_LEFT - 5}" y="{y + 4}" text-anchor="end">{label}</text>')
-    for n in sorted({0, finding.size // 2, finding.size}):
-        marks.append(f'<text x="{at(n, 0)[0]}" y="{_HEIGHT - 14}" text-anchor="middle">{n}</text>')
-    marks.append(f'<text x="{(_WIDTH + _LEFT) / 2}" y="{_HEIGHT - 1}" text-anchor="middle">size n</text>')
-    series = [("target", finding.target, finding.growth["points"]), ("solver", "solver", (finding.solver or {}).get("points", []))]
+    def y_of(seconds: float) -> float:
+        height = (min(top, math.log10(max(seconds, 1e-6))) + 6) / (top + 6)
+        return round(_HEIGHT - _BOTTOM - height * (_HEIGHT - _BOTTOM - _TOP), 1)
+
+    marks = [_label((_WIDTH + _LEFT) / 2, _HEIGHT - 1, "size n")]
+    marks += [_label(x_of(n), _HEIGHT - 14, n) for n in sorted({0, finding.size // 2, finding.size})]
+    for power, text in _TICKS.items():
+        y = y_of(10.0**power)
+        marks += [f'<path d="M{_LEFT} {y}H{_WIDTH}" stroke="var(--line)"/>', _label(_LEFT - 5, y + 4, text, "end")]
+    series = [
+        ("target", finding.target, finding.growth["points"]),
+        ("solver", "solver", (finding.solver or {}).get("points", [])),
+    ]
     for position, (colour, name, points) in enumerate(series):
-        spots = [at(n, seconds) for n, seconds in points]
-        if spots:
+        if spots := [(x_of(n), y_of(seconds)) for n, seconds in points]:
             line = " ".join(f"{x},{y}" for x, y in spots)
-            dots = "".join(f'<circle cx="{x}" cy="{y}" r="2.5"/>' for x, y in spots)
-            legend = f'<text x="{_LEFT + 90 * position}" y="11">● {escape(name[:12])}</text>'
-            marks.append(f'<g fill="var(--{colour})"><polyline points="{line}" fill="none" stroke="var(--{colour})"/>{dots}{legend}</g>')
-    x, y = at(finding.size, timeout)
-    marks.append(f'<g fill="var(--target)"><text x="{x}" y="{y + 4}" text-anchor="middle">▲</text><text x="{_LEFT + 180}" y="11">▲ stopped</text></g>')
-    return f'<svg width="{_WIDTH}" height="{_HEIGHT}" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="Time against size">{"".join(marks)}</svg>'
+            marks.append(f'<g fill="var(--{colour})"><polyline points="{line}" fill="none" stroke="var(--{colour})"/>')
+            marks += [f'<circle cx="{x}" cy="{y}" r="2.5"/>' for x, y in spots]
+            marks += [_label(_LEFT + 90 * position, 11, f"● {name[:12]}", "start"), "</g>"]
+    stop = _label(x_of(finding.size), y_of(timeout) + 4, "▲") + _label(_LEFT + 180, 11, "▲ stopped", "start")
+    size = f'width="{_WIDTH}" height="{_HEIGHT}" viewBox="0 0 {_WIDTH} {_HEIGHT}"'
+    marks.append(f'<g fill="var(--target)">{stop}</g>')
+    return f'<svg {size} role="img" aria-label="Time against size">{"".join(marks)}</svg>'
 
 
 def _article(finding: Finding, note: str) -> str:
@@ -70,11 +78,19 @@ def page(summary: str, findings: Sequence[tuple[Finding, str]]) -> str:
     """`findings` come each with a note, such as that the corpus already has it."""
     groups = {cause: [pair for pair in findings if pair[0].cause == cause] for cause in CAUSES}
     groups = {cause: group for cause, group in groups.items() if group}
-    rows = [f'<tr><td><a href="#c{n}">{cause}</a></td><td>{len(group)}</td></tr>' for n, (cause, group) in enumerate(groups.items())]
-    body = [f"<table><tr><th>Likely cause</th><th>Findings</th></tr>{''.join(rows)}</table>" if groups else "<p>No findings.</p>"]
+    rows = [
+        f'<tr><td><a href="#c{n}">{cause}</a></td><td>{len(group)}</td></tr>'
+        for n, (cause, group) in enumerate(groups.items())
+    ]
+    body = [
+        f"<table><tr><th>Likely cause</th><th>Findings</th></tr>{''.join(rows)}</table>"
+        if groups
+        else "<p>No findings.</p>"
+    ]
     if any(finding.family.is_sized for finding, _ in findings):
         body.append(
-            "<p><code>each(X)</code> is X for <code>$i</code> from 1 to <code>$n</code>, and <code>$j</code> is one less. "
+            "<p><code>each(X)</code> is X for <code>$i</code> from 1 to <code>$n</code>, "
+            "and <code>$j</code> is one less. "
             "<code>nest(S, B)</code> is B inside n layers of S, whose hole is <code>_</code>.</p>"
         )
     for n, (cause, group) in enumerate(groups.items()):

@@ -40,7 +40,9 @@ class Report:
         self.save()
 
     def of(self, target: str, version: str) -> tuple[Finding, ...]:
-        return tuple(found for found in self.findings.values() if (found.target, found.target_version) == (target, version))
+        return tuple(
+            found for found in self.findings.values() if (found.target, found.target_version) == (target, version)
+        )
 
     def add(self, finding: Finding) -> bool:
         """False for a duplicate."""

@@ -26,7 +26,10 @@ def reproducer(finding: Finding) -> str:
     text += f"module Reproducer\n\n{query.declarations}\nconst A = {query.left}\n"
     if family.operation == DISPATCH:
         signatures = templates.at_size(family.right, finding.size).parts
-        return text + f"const SIGNATURES = [{', '.join(map(str, signatures))}]\n@show [A <: S for S in SIGNATURES]\n\nend\n"
+        return (
+            text
+            + f"const SIGNATURES = [{', '.join(map(str, signatures))}]\n@show [A <: S for S in SIGNATURES]\n\nend\n"
+        )
     text += f"const B = {query.right}\n\n"
     operation = "typeintersect(A, B)" if family.operation == INTERSECT else "A <: B"
     if "witness" in evidence:
@@ -59,14 +62,21 @@ def _plain(text: str) -> str:
 
 def issue_text(finding: Finding) -> str:
     """Markdown that is ready for an issue tracker."""
-    sections = [f"# {_plain(finding.headline)}: {finding.cause}\n", _fenced(f"{finding.family}\n\n{finding.measurement}")]
+    sections = [
+        f"# {_plain(finding.headline)}: {finding.cause}\n",
+        _fenced(f"{finding.family}\n\n{finding.measurement}"),
+    ]
     sections += ["## Reproducer\n", _fenced(reproducer(finding), "julia")]
     if finding.growth and finding.growth["points"]:
         ours = dict((finding.solver or {}).get("points", []))
         rows = [(n, f"{seconds * 1000:.3f}") for n, seconds in finding.growth["points"]]
-        rows.append((finding.size, "crashed" if finding.kind == "crash" else f"over {finding.growth['timeout'] * 1000:g}"))
+        rows.append(
+            (finding.size, "crashed" if finding.kind == "crash" else f"over {finding.growth['timeout'] * 1000:g}")
+        )
         lines = [f"| n | {_plain(finding.target)} (ms) | solver (ms) |", "|--:|--:|--:|"]
         lines += [f"| {n} | {time} | {f'{ours[n] * 1000:.3f}' if n in ours else ''} |" for n, time in rows]
         sections += ["## Growth\n", "\n".join(lines) + "\n"]
-    versions = f"{finding.target} {finding.target_version}; julia-subtyping {finding.package_version}; seed {finding.seed}"
+    versions = (
+        f"{finding.target} {finding.target_version}; julia-subtyping {finding.package_version}; seed {finding.seed}"
+    )
     return "\n".join([*sections, "## Versions\n", _plain(versions) + "\n"])

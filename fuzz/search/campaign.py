@@ -55,7 +55,18 @@ def run_campaign(plan: Plan, report: Report, started: float, progress: Callable[
         spec = min(plan.targets, key=share)
         report.rounds += 1
         known, left = report.of(*names[spec]), deadline - time.monotonic()
-        return Task(run, spec, plan.seed, report.rounds, left, plan.timeout, plan.memory_cap, known, repeats[spec].copy(), plan.seeds)
+        return Task(
+            run,
+            spec,
+            plan.seed,
+            report.rounds,
+            left,
+            plan.timeout,
+            plan.memory_cap,
+            known,
+            repeats[spec].copy(),
+            plan.seeds,
+        )
 
     with executor_for(run, plan.jobs, plan.scheduler) as (executor, jobs):
         while time.monotonic() < deadline + (min(1.0, plan.budget / 30) if running else -_SHORTEST_ROUND):

@@ -108,7 +108,7 @@ def summary(points: list[Point], timed_out_at: int, timeout: float) -> dict[str,
     """The growth as a report stores it."""
     passes = min(size_at(points, timeout) or timed_out_at, timed_out_at)
     ratio = factor(points)
-    fitted = f"×{ratio:.1f} for each element, " if ratio >= 1.15 else ""  # noqa: RUF001
+    fitted = f"×{ratio:.1f} for each element, " if ratio >= 1.15 else ""
     return {
         "points": [[n, float(f"{seconds:.3g}")] for n, seconds in points],
         "factor": round(ratio, 2),

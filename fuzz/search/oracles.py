@@ -76,7 +76,9 @@ def answer_symptom(target: Target, family: Family, timeout: float) -> Symptom | 
     if family.operation == INTERSECT:
         lost = query.witness and reply.keeps_witness is False
         if query.witness and lost and says(query.witness, query.left) and says(query.witness, query.right):
-            return wrong(f"the intersection loses {query.witness}, which it says is below both sides", witness=query.witness)
+            return wrong(
+                f"the intersection loses {query.witness}, which it says is below both sides", witness=query.witness
+            )
         return None
     opinion = _second_opinion(target, query)
     if opinion is None or opinion == reply.answer:
@@ -85,12 +87,15 @@ def answer_symptom(target: Target, family: Family, timeout: float) -> Symptom | 
         members = [str(member) for member in itertools.islice(union_free_members(family.left), _MAX_MEMBERS)]
         for witness in filter(None, [_counterexample(query), *members]):
             if says(witness, query.right) is False and says(witness, query.left):
-                return wrong(f"it says yes, but also that {witness} is below the left and not the right", witness=witness)
+                return wrong(
+                    f"it says yes, but also that {witness} is below the left and not the right", witness=witness
+                )
     else:
         members = [str(member) for member in itertools.islice(union_free_members(family.left), _MAX_MEMBERS + 1)]
         if 1 < len(members) <= _MAX_MEMBERS and all(says(member, query.right) for member in members):
             return wrong(f"it says no, but yes for all {len(members)} union-free members of the left", members=members)
-    detail = f"it says {str(reply.answer).lower()}, and the {REFERENCE if target.spec == SOLVER else SOLVER} says {str(opinion).lower()}"
+    other = REFERENCE if target.spec == SOLVER else SOLVER
+    detail = f"it says {str(reply.answer).lower()}, and the {other} says {str(opinion).lower()}"
     return Symptom(DISAGREEMENT, family, 1, detail, None, {"answer": reply.answer})
 
 
@@ -109,4 +114,4 @@ def _counterexample(query: Query) -> str | None:
         found = subtyping.explain(query.left, query.right, universe=universe_of(query.universe, query.declarations))
     except subtyping.SubtypingError:
         return None
-    return found.counterexample and str(found.counterexample)
+    return None if found.counterexample is None else str(found.counterexample)

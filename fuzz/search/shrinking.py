@@ -12,7 +12,22 @@ from typing import Final
 from ..queries.editing import binder_name, is_well_formed, mentioned, tidied
 from ..queries.families import Family
 from ..queries.shapes import variable_stem
-from ..queries.templates import AFTER, ANY, BEFORE, BELOW, BINDER, BOTTOM, EACH, HOLE, NEST, WHERE, Node, node, rewrite, walk
+from ..queries.templates import (
+    AFTER,
+    ANY,
+    BEFORE,
+    BELOW,
+    BINDER,
+    BOTTOM,
+    EACH,
+    HOLE,
+    NEST,
+    WHERE,
+    Node,
+    node,
+    rewrite,
+    walk,
+)
 from .oracles import Symptom
 
 _CAT: Final = Node("Cat")
@@ -53,7 +68,9 @@ def _simpler(family: Family) -> Iterator[Family]:
     variables = _bound(node("", *sides))
     for trees in _simpler_sides(sides):
         # An edit must not turn the name in a binder into a type's, or leave a variable unbound.
-        if all(map(is_well_formed, trees)) and all(mentioned(tree) & variables <= _bound(tree) <= variables for tree in trees):
+        if all(map(is_well_formed, trees)) and all(
+            mentioned(tree) & variables <= _bound(tree) <= variables for tree in trees
+        ):
             left, right, *witness = map(tidied, trees)
             yield replace(family, left=left, right=right, witness=witness[0] if witness else None)
 
@@ -77,9 +94,10 @@ def _simpler_sides(sides: list[Node]) -> Iterator[list[Node]]:
     for part in dict.fromkeys(walk(everything)):
         for edit in _edits(part).values() if part.head not in ("", BINDER) and part not in (ANY, BOTTOM) else ():
             yield [rewrite(side, lambda found: edit if found == part else found) for side in sides]  # noqa: B023
-    for head in {part.head: None for part in walk(everything) if part.children}:
-        for name in ("only 0", "only 1", "box 0", "box 1", "rename") if head not in ("", WHERE, NEST, *_MARKERS) else ():
-            yield [rewrite(side, lambda found: _edits(found).get(name, found) if found.head == head else found) for side in sides]  # noqa: B023
+    for head in dict.fromkeys(part.head for part in walk(everything) if part.children):
+        if head not in ("", WHERE, NEST, *_MARKERS):
+            for name in "only 0", "only 1", "box 0", "box 1", "rename":
+                yield [_at_every(head, name, side) for side in sides]
     # A variable becomes a type, or another variable.
     for index, side in enumerate(sides):
         names = [binder_name(binder) for binder in side.parts[1:]] if side.head == WHERE else []
@@ -90,7 +108,8 @@ def _simpler_sides(sides: list[Node]) -> Iterator[list[Node]]:
 
 def _edits(tree: Node) -> dict[str, Node]:
     """The simpler trees that could stand in place of this one, each under the name of its edit."""
-    parts, edits = tree.parts, {}
+    parts = tree.parts
+    edits: dict[str, Node] = {}
     if tree.head == BINDER:
         return {"unbound": node(BINDER, BOTTOM, parts[1], parts[2]), "any": node(BINDER, parts[0], parts[1], ANY)}
     if tree.head == WHERE or (tree.head == EACH and parts[0].head == BINDER):
@@ -104,10 +123,16 @@ def _edits(tree: Node) -> dict[str, Node]:
         if part.head not in (EACH, BEFORE, AFTER) and tree.head not in ("Methods", "Tag"):
             edits[f"only {position}"] = part.parts[0] if part.head in ("Vararg", BELOW) else part
         if tree.head in _LISTS and len(parts) > 1:
-            edits[f"without {position}"] = edits[f"without {position - len(parts)}"] = Node(tree.head, parts[:position] + parts[position + 1 :])
+            edits[f"without {position}"] = edits[f"without {position - len(parts)}"] = Node(
+                tree.head, parts[:position] + parts[position + 1 :]
+            )
         if tree.head == "Duo":
             edits[f"box {position}"] = node("Box", part)
     return edits
+
+
+def _at_every(head: str, edit: str, side: Node) -> Node:
+    return rewrite(side, lambda part: _edits(part).get(edit, part) if part.head == head else part)
 
 
 def _places(tree: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
@@ -121,7 +146,9 @@ def _put(tree: Node, path: Path, new: Node) -> Node:
     if not path:
         return new
     position = path[0]
-    return Node(tree.head, (*tree.parts[:position], _put(tree.parts[position], path[1:], new), *tree.parts[position + 1 :]))
+    return Node(
+        tree.head, (*tree.parts[:position], _put(tree.parts[position], path[1:], new), *tree.parts[position + 1 :])
+    )
 
 
 def _rows(side: Node) -> tuple[Node, ...]:
@@ -140,4 +167,6 @@ def _in_rows(side: Node, path: Path, name: str) -> Node:
 
 def _substituted(side: Node, stem: str, value: Node) -> Node:
     binders = [binder for binder in side.parts[1:] if variable_stem(binder_name(binder)) != stem]
-    return rewrite(node(WHERE, side.parts[0], *binders), lambda part: value if variable_stem(part.head) == stem else part)
+    return rewrite(
+        node(WHERE, side.parts[0], *binders), lambda part: value if variable_stem(part.head) == stem else part
+    )

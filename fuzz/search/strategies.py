@@ -61,7 +61,9 @@ class _Builder:
 
     def around(self, inner: Node, indexed: bool, variables: bool = True) -> Node:
         """`inner` under one random constructor."""
-        kind = self.one_of(["Union", "Box", "Union", "Jar", "Tuple", "Box", "Union", "Duo", "Pair", "Type", "Vararg", BELOW])
+        kind = self.one_of(
+            ["Union", "Box", "Union", "Jar", "Tuple", "Box", "Union", "Duo", "Pair", "Type", "Vararg", BELOW]
+        )
         if kind in ("Union", "Duo", "Pair"):
             other = self.part(self.chance(3), indexed, variables)
             return node("Tuple" if kind == "Pair" else kind, *((other, inner) if self.chance(2) else (inner, other)))
@@ -115,7 +117,7 @@ class _Builder:
             return Node(tree.head) if covariant else node(tree.head, self.variable(indexed))
         if tree.head == BINDER:
             return node(BINDER, tree.parts[0], tree.parts[1], self.edited(tree.parts[2], rate, indexed))
-        inside = covariant and tree.head in ("Tuple", "Union", "Vararg", EACH, NEST, WHERE) or tree.head == BELOW
+        inside = (covariant and tree.head in ("Tuple", "Union", "Vararg", EACH, NEST, WHERE)) or tree.head == BELOW
         parts = [
             self.edited(part, rate, indexed or tree.head == EACH or (tree.head == NEST and not position), inside)
             for position, part in enumerate(tree.parts)
@@ -130,7 +132,9 @@ class _Builder:
         # The part that grows has to stay, or there is nothing to measure.
         essential = HOLE in walk(tree) or is_sized(tree)
         kinds = ["alternative", "widen", "respell"] + ([] if essential else ["abstract"] * 3)
-        kinds += ["two ways"] * (HOLE not in walk(tree)) + ["vararg", "cases"] * 2 * (tree.head == "Tuple" and bool(tree.parts))
+        kinds += ["two ways"] * (HOLE not in walk(tree)) + ["vararg", "cases"] * 2 * (
+            tree.head == "Tuple" and bool(tree.parts)
+        )
         kind = self.one_of(kinds)
         if kind == "abstract":
             return self.variable(indexed)
@@ -145,7 +149,9 @@ class _Builder:
         if kind == "cases":
             return self._cases(tree)
         if kind == "respell" and tree.head == "Tuple" and len(tree.parts) == 1 and tree.parts[0].head == "Union":
-            return node("Union", *[node("Tuple", member) for member in tree.parts[0].parts if member.head != EACH], tree)
+            return node(
+                "Union", *[node("Tuple", member) for member in tree.parts[0].parts if member.head != EACH], tree
+            )
         if kind == "widen" and covariant and tree.head == "Union" and not essential:
             return self.one_of([ANY, *[part for part in tree.parts if part.head != EACH]])
         return Node(_WIDER.get(tree.head, tree.head), tree.children)
@@ -157,7 +163,9 @@ class _Builder:
 
     def _cases(self, row: Node) -> Node:
         """A tuple as a union of tuples, by cases on one of its unions, or on each in turn."""
-        spots = [n for n, part in enumerate(row.parts) if (part.parts[0] if part.head == EACH else part).head == "Union"]
+        spots = [
+            n for n, part in enumerate(row.parts) if (part.parts[0] if part.head == EACH else part).head == "Union"
+        ]
         if not spots:
             return row
         spot = self.one_of(spots)
@@ -175,7 +183,12 @@ class _Builder:
         """The other side's tree with our variables in place of its own."""
         letters = str.maketrans(other._shared + other._indexed, self._shared + self._indexed)
         own = other._shared + other._indexed
-        return rewrite(tree, lambda part: Node(part.head.translate(letters)) if part.head[0] in own and part.head[1:2] in ("", "$") else part)
+        return rewrite(
+            tree,
+            lambda part: (
+                Node(part.head.translate(letters)) if part.head[0] in own and part.head[1:2] in ("", "$") else part
+            ),
+        )
 
     def inherit_chain(self, other: "_Builder") -> None:
         self._chain = other._chain and self.edited(self.renamed(other._chain, other), 8)
@@ -194,14 +207,19 @@ class _Builder:
         ]
         if f"{self._indexed}$" in used:
             first = self.one_of([CAT, ANIMAL, ANY]) if self._chain else ANY
-            binders += [binder(f"{self._indexed}0", first), node(EACH, binder(f"{self._indexed}$i", self._chain or upper(True)))]
+            binders += [
+                binder(f"{self._indexed}0", first),
+                node(EACH, binder(f"{self._indexed}$i", self._chain or upper(True))),
+            ]
         return tidied(node(WHERE, body, *binders))
 
 
 def _with_late_conflict(builder: _Builder, left: Node, right: Node) -> tuple[Node, Node]:
     """Two more elements at the end, which may fail only after every choice before them is made."""
     variable = builder.variable(False)
-    ours, theirs = builder.one_of([(node("Duo", CAT, DOG), node("Duo", variable, variable)), (ANY, variable), (CAT, ROCK)])
+    ours, theirs = builder.one_of(
+        [(node("Duo", CAT, DOG), node("Duo", variable, variable)), (ANY, variable), (CAT, ROCK)]
+    )
     if left.head == right.head == "Tuple" and not any(part.head == "Vararg" for part in left.parts + right.parts):
         return node("Tuple", *left.parts, ours), node("Tuple", *right.parts, theirs)
     return node("Tuple", left, ours), node("Tuple", right, theirs)
@@ -235,16 +253,22 @@ def small(draw: st.DrawFn, operation: str) -> Family:
     if operation == INTERSECT:
         # One concrete type, widened twice, must be in the intersection of the two.
         witness = node("Tuple", *[ours.part(ours.one_of([0, 1, 2]), False, False) for _ in range(width)])
-        return Family(INTERSECT, *[side.bound(side.edited(witness, 2)) for side in (ours, theirs)], witness=witness)
+        left, right = (side.bound(side.edited(witness, 2)) for side in (ours, theirs))
+        return Family(INTERSECT, left, right, witness=witness)
     unions = ours.chance(2)
     elements = [
         node("Union", *[ours.part(ours.chance(4), False, False) for _ in range(3)]) if unions else ours.part(2, False)
         for _ in range(width)
     ]
     left = node("Tuple", *elements)
-    rows = [node("Tuple", *[theirs.edited(e, 2 if unions else 3) for e in theirs.renamed(left, ours).parts]) for _ in range(3)]
+    rows = [
+        node("Tuple", *[theirs.edited(e, 2 if unions else 3) for e in theirs.renamed(left, ours).parts])
+        for _ in range(3)
+    ]
     if unions:
-        rows += [node("Tuple", *[ours.one_of([ANY, element, *element.parts]) for element in elements]) for _ in range(3)]
+        rows += [
+            node("Tuple", *[ours.one_of([ANY, element, *element.parts]) for element in elements]) for _ in range(3)
+        ]
     if operation == DISPATCH:
         return Family(DISPATCH, ours.bound(left), node("Methods", *map(theirs.bound, rows)))
     right = node("Union", *rows[-3:]) if unions else theirs.edited(rows[0], 6)
@@ -254,7 +278,7 @@ def small(draw: st.DrawFn, operation: str) -> Family:
 @st.composite
 def mutated(draw: st.DrawFn, seeds: Sequence[Family], operation: str) -> Family:
     """An edit of a corpus entry, or of a user's signature, which is made to grow if it does not."""
-    ours, theirs = _Builder(draw, "ΡΘΤ"), _Builder(draw, "ΞΨΣ")  # noqa: RUF001
+    ours, theirs = _Builder(draw, "ΡΘΤ"), _Builder(draw, "ΞΨΣ")
     seed = ours.one_of(seeds)
     left, right = seed.left, seed.right
     if not seed.is_sized:

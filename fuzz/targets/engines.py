@@ -56,7 +56,9 @@ def _dispatch_fault(call: Term, signatures: list[Term]) -> str:
             table.remove(signature)
         present = others + [signature] * adding
         applicable = [other for other in present if applies[other]]
-        winners = [one for one in applicable if all(one is two or subtyping.more_specific(one, two) for two in applicable)]
+        winners = [
+            one for one in applicable if all(one is two or subtyping.more_specific(one, two) for two in applicable)
+        ]
         expected: object = winners[0] if winners else "ambiguous" if applicable else "no method"
         try:
             selected: object = table.lookup(call).method.signature
@@ -65,5 +67,6 @@ def _dispatch_fault(call: Term, signatures: list[Term]) -> str:
         except subtyping.NoMethodError:
             selected = "no method"
         if selected != expected and selected not in winners:
-            return f"after {'adding' if adding else 'removing'} {signature}: the table gives {selected}, and a scan {expected}"
+            change = "adding" if adding else "removing"
+            return f"after {change} {signature}: the table gives {selected}, and a scan {expected}"
     return ""

@@ -42,7 +42,13 @@ class WorkerProcess:
         self._watchdog = None
         if os.name == "posix":
             watch = ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(self._process.pid)]
-            self._watchdog = subprocess.Popen(watch, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
+            self._watchdog = subprocess.Popen(
+                watch,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         threading.Thread(target=self._read, args=[self._process.stdout], daemon=True).start()
@@ -101,7 +107,9 @@ class WorkerProcess:
                 fields = file.read().rpartition(b")")[2].split()
         except OSError:
             return None
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"), int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"), int(fields[21]) * os.sysconf(
+            "SC_PAGE_SIZE"
+        )
 
     def kill(self) -> None:
         if self._watchdog is not None:

@@ -50,7 +50,9 @@ def command_for(spec: str) -> list[str]:
         path = os.path.expanduser(argument) if equals else "julia"
         found = shutil.which(os.path.join(path, "bin", "julia") if os.path.isdir(path) else path)
         if found is None:
-            where = f"{argument!r} is not a program" if equals else "there is no `julia` on PATH; use --target julia=PATH"
+            where = (
+                f"{argument!r} is not a program" if equals else "there is no `julia` on PATH; use --target julia=PATH"
+            )
             raise UsageError(f"target {spec}: {where}")
         return [found, "--startup-file=no", "--depwarn=no", "-O0", str(Path(__file__).with_name("worker.jl"))]
     if kind == "cmd" and argument.strip():

@@ -58,11 +58,18 @@ class Audit:
                 | {"example": found.example and str(found.example), "fix": found.fix and str(found.fix)}
                 for found in self.ambiguities
             ],
-            "undefined_parameters": [self._place(method.value) | {"parameter": name} for method, name in self.undefined],
+            "undefined_parameters": [
+                self._place(method.value) | {"parameter": name} for method, name in self.undefined
+            ],
             "slowest_pairs": None
             if self.pairs is None
             else [
-                {"first": self._place(pair.first), "second": self._place(pair.second), "seconds": pair.seconds, "hung": pair.hung}
+                {
+                    "first": self._place(pair.first),
+                    "second": self._place(pair.second),
+                    "seconds": pair.seconds,
+                    "hung": pair.hung,
+                }
                 for pair in self.shown_pairs
             ],
             "unread": [self._place(method) | {"reason": reason} for method, reason in self.unread],
@@ -71,25 +78,35 @@ class Audit:
     def _lines(self, *methods: ExportedMethod) -> list[str]:
         texts = [self._signature(method) for method in methods]
         texts = [text if len(text) <= _WIDTH else f"{text[:_WIDTH]} …" for text in texts]
-        return [line for text, method in zip(texts, methods, strict=True) for line in (f"  {text}", f"      at {method.file}:{method.line}")]
+        return [
+            line
+            for text, method in zip(texts, methods, strict=True)
+            for line in (f"  {text}", f"      at {method.file}:{method.line}")
+        ]
 
     def __str__(self) -> str:
         lines = []
         for found in self.ambiguities:
             lines += ["Ambiguous:", *self._lines(found.first.value, found.second.value)]
             lines.append(f"  example call: {show_briefly(found.example, _WIDTH) if found.example else 'none found'}")
-            lines.append(f"  fix: {f'define {show_briefly(found.fix, _WIDTH)}' if found.fix else 'no one signature beats both'}\n")
+            fix = f"define {show_briefly(found.fix, _WIDTH)}" if found.fix else "no one signature beats both"
+            lines.append(f"  fix: {fix}\n")
         for method, name in self.undefined:
             lines += [f"A call can leave {name} undefined:", *self._lines(method.value), ""]
         for pair in self.shown_pairs:
             took = f"hangs (over {pair.seconds:g} s)" if pair.hung else f"takes {pair.seconds * 1000:,.1f} ms"
-            lines += [f"{'Slow' if pair in self.slow_pairs else 'Among the slowest'}: Julia {took} on", *self._lines(pair.first, pair.second), ""]
+            lines += [
+                f"{'Slow' if pair in self.slow_pairs else 'Among the slowest'}: Julia {took} on",
+                *self._lines(pair.first, pair.second),
+                "",
+            ]
         for exported, reason in self.unread:
             lines += [f"Not checked ({reason}):", *self._lines(exported), ""]
         own = sum(method.own for method in self.export.methods)
         slow = "not timed, which needs Julia" if self.pairs is None else len(self.slow_pairs)
         lines.append(f"{', '.join(self.export.packages)}: {own:,} methods, in Julia {self.export.julia_version}")
-        lines.append(f"ambiguities: {len(self.ambiguities)}; undefined static parameters: {len(self.undefined)}; slow pairs: {slow}")
+        counts = f"ambiguities: {len(self.ambiguities)}; undefined static parameters: {len(self.undefined)}"
+        lines.append(f"{counts}; slow pairs: {slow}")
         return "\n".join(lines)
 
 

@@ -21,13 +21,17 @@ def hasse_diagram(types: list[Term], budget: Budget) -> networkx.DiGraph[int]:
     types = list(dict.fromkeys(types))
     order: networkx.DiGraph[int] = networkx.DiGraph()
     order.add_nodes_from(range(len(types)))
-    order.add_edges_from((a, b) for a in list(order) for b in list(order) if a != b and is_subtype(types[b], types[a], budget=budget))
+    order.add_edges_from(
+        (a, b) for a in list(order) for b in list(order) if a != b and is_subtype(types[b], types[a], budget=budget)
+    )
     classes = networkx.condensation(order)
     diagram = networkx.transitive_reduction(classes)
     first = {node: min(classes.nodes[node]["members"]) for node in classes}
     for node in diagram:
-        diagram.nodes[node]["labels"] = [show_briefly(types[n], _LABEL_WIDTH) for n in sorted(classes.nodes[node]["members"])]
-    return networkx.relabel_nodes(diagram, first)
+        diagram.nodes[node]["labels"] = [
+            show_briefly(types[n], _LABEL_WIDTH) for n in sorted(classes.nodes[node]["members"])
+        ]
+    return networkx.DiGraph(networkx.relabel_nodes(diagram, first))
 
 
 def as_record(diagram: networkx.DiGraph[int]) -> dict[str, object]:
@@ -53,7 +57,9 @@ def as_svg(diagram: networkx.DiGraph[int]) -> str:
     spots: dict[int, tuple[float, float]] = {}
     top = _GAP
     for row in rows:
-        row.sort(key=lambda node: sum(spots[above][0] for above in diagram.pred[node]) / max(1, len(diagram.pred[node])))
+        row.sort(
+            key=lambda node: sum(spots[above][0] for above in diagram.pred[node]) / max(1, len(diagram.pred[node]))
+        )
         left = (width - sum(widths[node] + _GAP for node in row) + _GAP) / 2
         for node in row:
             spots[node] = left + widths[node] / 2, top
@@ -65,11 +71,16 @@ def as_svg(diagram: networkx.DiGraph[int]) -> str:
         y1 += heights[above]
         # An edge that skips a row bows out, so as not to pass for two edges through a node there.
         bow = (width / 3 if x1 + x2 >= width else -width / 3) * (y2 - y1 > 1.5 * _ROW_GAP + _LINE)
-        marks.append(f'<path d="M{x1:.0f} {y1}Q{(x1 + x2) / 2 + bow:.0f} {(y1 + y2) / 2} {x2:.0f} {y2}" fill="none" stroke="#667"/>')
+        curve = f"M{x1:.0f} {y1}Q{(x1 + x2) / 2 + bow:.0f} {(y1 + y2) / 2} {x2:.0f} {y2}"
+        marks.append(f'<path d="{curve}" fill="none" stroke="#667"/>')
     for node, (x, y) in sorted(spots.items()):
         box = f'x="{x - widths[node] / 2:.0f}" y="{y}" width="{widths[node]:.0f}" height="{heights[node]}"'
         marks.append(f'<rect {box} rx="6" fill="#eef4fb" stroke="#1d7fb8"/>')
-        marks += [f'<text x="{x:.0f}" y="{y + _LINE * n}">{escape(text)}</text>' for n, text in enumerate(labels[node], 1)]
+        marks += [
+            f'<text x="{x:.0f}" y="{y + _LINE * n}">{escape(text)}</text>' for n, text in enumerate(labels[node], 1)
+        ]
     size = f'width="{width:.0f}" height="{top - _ROW_GAP + _GAP}"'
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="monospace" font-size="13" text-anchor="middle">'
+    opening = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="monospace" font-size="13" text-anchor="middle">'
+    )
     return "\n".join([opening, *marks, "</svg>\n"])

@@ -18,7 +18,18 @@ from ..syntax.universe import Universe
 from . import questions
 from .audit import audit
 from .script import run_script
-from .terminal import BAD_INPUT, FALSE, TRUE, UNDECIDED, CommandError, coloured, print_json, read_file, show_progress, write_file
+from .terminal import (
+    BAD_INPUT,
+    FALSE,
+    TRUE,
+    UNDECIDED,
+    CommandError,
+    coloured,
+    print_json,
+    read_file,
+    show_progress,
+    write_file,
+)
 
 _USAGE: Final = """%(prog)s 'A <: B'             the answer and its reasons; also >: and ==
        %(prog)s intersect A B        the intersection, and whether it is exact
@@ -46,14 +57,28 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--types", action="append", default=[], metavar="FILE", help="Julia declarations to read first")
-    parser.add_argument("--steps", type=int, default=DEFAULT_STEPS, metavar="N", help="the budget of each query (default: %(default)s)")
+    parser.add_argument(
+        "--steps", type=int, default=DEFAULT_STEPS, metavar="N", help="the budget of each query (default: %(default)s)"
+    )
     parser.add_argument("--explain", action="store_true", help="run: give the reasons for each answer")
     parser.add_argument("--format", choices=["svg", "dot"], help="lattice: by default that of --out, or else svg")
     parser.add_argument("-o", "--out", type=Path, metavar="FILE", help="lattice and export: where to write")
     parser.add_argument("--julia", metavar="PATH", help="export and audit: the Julia to run (default: from PATH)")
     parser.add_argument("--project", metavar="DIR", help="export and audit: the Julia environment that has the package")
-    parser.add_argument("--timeout", type=_seconds, default=2.0, metavar="SECONDS", help="audit: the time that counts as a hang (default: 2)")
-    parser.add_argument("--load-timeout", type=_seconds, default=600.0, metavar="SECONDS", help="export and audit: the longest that Julia may run (default: 600)")
+    parser.add_argument(
+        "--timeout",
+        type=_seconds,
+        default=2.0,
+        metavar="SECONDS",
+        help="audit: the time that counts as a hang (default: 2)",
+    )
+    parser.add_argument(
+        "--load-timeout",
+        type=_seconds,
+        default=600.0,
+        metavar="SECONDS",
+        help="export and audit: the longest that Julia may run (default: 600)",
+    )
     return parser
 
 
@@ -116,7 +141,9 @@ def _lattice(words: list[str], options: _Options) -> int:
     if not words:
         raise CommandError("`lattice` takes one or more types, each in quotes")
     diagram = lattice.hasse_diagram(list(map(_universe(options).parse, words)), Budget(options.steps))
-    as_dot = options.format == "dot" or (options.format is None and options.out and options.out.suffix in (".dot", ".gv"))
+    as_dot = options.format == "dot" or (
+        options.format is None and options.out and options.out.suffix in (".dot", ".gv")
+    )
     drawing = lattice.as_dot(diagram) if as_dot else lattice.as_svg(diagram)
     if options.out:
         write_file(options.out, drawing)
@@ -155,7 +182,9 @@ def _export(words: list[str], options: _Options) -> int:
 
 
 def _audit(words: list[str], options: _Options) -> int:
-    stored = len(words) == 1 and not words[0].endswith(".jl") and (words[0].endswith(".json") or Path(words[0]).is_file())
+    stored = (
+        len(words) == 1 and not words[0].endswith(".jl") and (words[0].endswith(".json") or Path(words[0]).is_file())
+    )
     try:
         export = Export.from_text(read_file(words[0])) if stored else _exported(words, options)
     except InvalidType as error:

@@ -28,7 +28,9 @@ def compare(left: Term, relation: str, right: Term, universe: Universe, budget: 
     failing = next((pair for pair in pairs if not is_subtype(*pair, budget=budget)), None)
     found = explain(*(failing or pairs[0]), universe=universe, budget=budget)
     holds = found.holds != (relation in ("!=", "≠"))
-    details = found.details() if len(pairs) == 1 else [line.strip() for line in str(found).splitlines()] if failing else []
+    details = (
+        found.details() if len(pairs) == 1 else [line.strip() for line in str(found).splitlines()] if failing else []
+    )
     record = {"left": str(left), "relation": relation, "right": str(right), "answer": holds}
     record["values"] = {name: value and str(value) for name, value in found.values.items()} if len(pairs) == 1 else {}
     record |= {"path": found.path, "rule": found.rule, "reason": found.reason, "suggestion": found.suggestion}
@@ -66,4 +68,8 @@ def split_question(text: str, universe: Universe) -> tuple[Term, str, Term]:
             errors.append(error.within(text))
     if not errors:
         universe.parse(text)
-    raise errors[0] if errors else ParseError("expected a question such as `A <: B`, `A >: B` or `A == B`", text, len(text))
+    raise (
+        errors[0]
+        if errors
+        else ParseError("expected a question such as `A <: B`, `A >: B` or `A == B`", text, len(text))
+    )

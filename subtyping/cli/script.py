@@ -144,4 +144,6 @@ class _Statements(DeclarationParser):
 
 def _negation(answer: Answer) -> Answer:
     holds = not answer.holds
-    return Answer("true" if holds else "false", holds, answer.details, answer.record | {"answer": holds, "negated": True})
+    return Answer(
+        "true" if holds else "false", holds, answer.details, answer.record | {"answer": holds, "negated": True}
+    )

@@ -60,6 +60,7 @@ class GenericFunction(_Callable):  # type: ignore[misc,valid-type]
         unary, binary, other, resolve = self._unary, self._binary, self._other, self._resolve
 
         def call(first: Any = _ABSENT, second: Any = _ABSENT, /, *rest: Any, **keywords: Any) -> Any:
+            code: _Code | None
             if second is _ABSENT:
                 if first is _ABSENT:
                     return (other.get(()) or resolve(()))(**keywords)

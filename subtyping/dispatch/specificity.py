@@ -23,7 +23,9 @@ def more_specific(
     left: Term | str, right: Term | str, *, universe: Universe | None = None, budget: Budget | None = None
 ) -> bool:
     """Whether a method with the signature `left` wins over one with `right`. This is not transitive."""
-    return run_query(Intersector, beats, as_type(left, universe), "more specific than", as_type(right, universe), budget)
+    return run_query(
+        Intersector, beats, as_type(left, universe), "more specific than", as_type(right, universe), budget
+    )
 
 
 def beats(solver: Solver, left: Term, right: Term) -> bool:
@@ -82,7 +84,9 @@ class _Comparison:
     def _body(self, term: Term) -> Term:
         if type(term) is Where and term not in self._bodies:
             variables, body = open_binders(term)
-            self._repeated.update([variable for variable, count in _uses(body, {}).items() if count > 1 and variable in variables])
+            self._repeated.update(
+                [variable for variable, count in _uses(body, {}).items() if count > 1 and variable in variables]
+            )
             self._bodies[term] = body
         return self._bodies.get(term, term)
 
@@ -116,7 +120,11 @@ class _Comparison:
         if type(left) is Data and type(right) is Data:
             return self._nominal(left, right)
         if type(left) is Var:
-            return self._two_variables(left, right) if type(right) is Var else self._variable_first(left, right, in_parameter)
+            return (
+                self._two_variables(left, right)
+                if type(right) is Var
+                else self._variable_first(left, right, in_parameter)
+            )
         if type(right) is Var:
             return self._variable_second(left, right, in_parameter)
         if type(left) is Where:
@@ -165,7 +173,9 @@ class _Comparison:
         pairs = list(zip(upcast(left, right.head).parts, right.parts, strict=True))
         if any(not (a.variables or b.variables or self._solver.equal(a, b)) for a, b in pairs):
             return False
-        fixes_value = [any(type(pair[side]) is Value and type(pair[1 - side]) is Var for pair in pairs) for side in (0, 1)]
+        fixes_value = [
+            any(type(pair[side]) is Value and type(pair[1 - side]) is Var for pair in pairs) for side in (0, 1)
+        ]
         if fixes_value[0] != fixes_value[1]:
             return fixes_value[0]
         lead = sum([self._parameter_vote(*pair) for pair in pairs])

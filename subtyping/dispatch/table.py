@@ -113,7 +113,9 @@ class MethodTable:
         if invoke is not None:
             wider = self._tuple_type(invoke, "`invoke`")
             if not self._run(lambda solver: solver.holds(actual, wider), actual, wider):
-                raise InvalidType(f"the call {show_briefly(actual)} is not below {show_briefly(wider)}, so cannot invoke it")
+                raise InvalidType(
+                    f"the call {show_briefly(actual)} is not below {show_briefly(wider)}, so cannot invoke it"
+                )
             method = self.lookup(wider).method
             return self._run(lambda solver: _match(solver, actual, method), actual, method.signature)
         with self._lock:
@@ -166,7 +168,9 @@ class MethodTable:
 
             def examine(engine: Intersector, first: Method = first, second: Method = second) -> Ambiguity | None:
                 overlap = checks.ambiguous_overlap(engine, first, second, self._applicable)
-                return overlap and checks.describe_ambiguity(engine, first, second, overlap, self._applicable, self._universe)
+                if overlap is None:
+                    return None
+                return checks.describe_ambiguity(engine, first, second, overlap, self._applicable, self._universe)
 
             found.append(self._run(examine, first.signature, second.signature))
         return [ambiguity for ambiguity in found if ambiguity is not None]

@@ -213,7 +213,12 @@ def _tuple_key(items: tuple[object, ...]) -> object:
 def julia_type(declaration: _Class, /) -> _Class: ...
 @overload
 def julia_type(
-    declaration: str = "", /, *, abstract: bool = False, parameters: Parameters | None = None, universe: Universe | None = None
+    declaration: str = "",
+    /,
+    *,
+    abstract: bool = False,
+    parameters: Parameters | None = None,
+    universe: Universe | None = None,
 ) -> Callable[[_Class], _Class]: ...
 def julia_type(
     declaration: type | str = "",

@@ -105,7 +105,9 @@ class Scopes:
             def make(binder: Where, lower: Term, upper: Term) -> Var:
                 variable = self.variable(binder.name, lower, upper, binder.usage, role, place.level)
                 if role == FLEXIBLE:
-                    self.homes[variable] = Place(place.level, -self.site(place.site, -binder.depth), place.repeats_below)
+                    self.homes[variable] = Place(
+                        place.level, -self.site(place.site, -binder.depth), place.repeats_below
+                    )
                 return variable
 
             opening = self._openings[goal, role] = open_binders(term, make)

@@ -11,7 +11,21 @@ from typing import Final
 
 from ..terms.builtins import KIND_HEADS, inherited_parameters
 from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, core, integer, may_be_diagonal
-from ..terms.nodes import CHOICES, CONCRETE, NARROWED, OPENS, PINNED, SPLITS, Bound, Data, Term, Tuple, Union, Var, Where
+from ..terms.nodes import (
+    CHOICES,
+    CONCRETE,
+    NARROWED,
+    OPENS,
+    PINNED,
+    SPLITS,
+    Bound,
+    Data,
+    Term,
+    Tuple,
+    Union,
+    Var,
+    Where,
+)
 from . import rules
 from .goals import Judge
 from .screening import clashes
@@ -59,17 +73,18 @@ def match_unopened(judge: Judge, left: Where, right: Term) -> bool | None:
         if not element.loose:
             if not judge.holds(element, slot):
                 return False
-        elif element.head is None or slot.head is None or slot.head not in element.head.ancestors:
-            verdict = None
-        elif slot is not slot.head.wrapper or not _is_unbounded(slot):
+        elif not _accepts_every_instance(slot, element):
             verdict = None
     return verdict and surplus >= 0 and (not surplus or pattern.tail is not None)
 
 
-def _is_unbounded(wrapper: Term) -> bool:
-    while type(wrapper) is Where and wrapper.lower is BOTTOM and wrapper.upper is ANY:
-        wrapper = wrapper.body
-    return type(wrapper) is Data
+def _accepts_every_instance(slot: Term, element: Term) -> bool:
+    """Whether `slot` is a bare name, with no bounds on its parameters, at or above that of `element`."""
+    if element.head is None or slot.head not in element.head.ancestors or slot is not slot.head.wrapper:
+        return False
+    while type(slot) is Where and slot.lower is BOTTOM and slot.upper is ANY:
+        slot = slot.body
+    return type(slot) is Data
 
 
 def _below(

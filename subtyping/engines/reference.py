@@ -76,9 +76,7 @@ class Reference(Meter):
         if left is right:
             return True
         place = Place(max(left.level, right.level))
-        return all(
-            next(self.below(member, right, place, {}), None) is not None for member in self.members(left, place)
-        )
+        return all(next(self.below(member, right, place, {}), None) is not None for member in self.members(left, place))
 
     def equal(self, left: Term, right: Term) -> bool:
         return self.holds(left, right) and self.holds(right, left)

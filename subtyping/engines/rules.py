@@ -40,7 +40,7 @@ def align(left: Tuple, right: Tuple, any_length: Callable[[], Term]) -> Alignmen
     if right.tail is not None:
         fixed += [(element, right.tail) for element in left.elements[len(right.elements) :]]
     if left.tail is None:
-        return Alignment(fixed, [], right.length and (intern.integer(surplus), right.length))
+        return Alignment(fixed, [], (intern.integer(surplus), right.length) if right.length else None)
     rest = right.elements[len(left.elements) :] + (() if right.tail is None else (right.tail,))
     repeated = [(left.tail, element) for element in rest]
     if right.tail is not None and right.length is None and surplus >= 0:

@@ -36,7 +36,11 @@ def empty_choice(columns: list[list[int]], rows: int, meter: Meter) -> list[int]
     if truth is None:
         return None
     return [
-        next(pattern for pattern, literal in zip(column, choices, strict=True) if (abs(literal) in truth) == (literal > 0))
+        next(
+            pattern
+            for pattern, literal in zip(column, choices, strict=True)
+            if (abs(literal) in truth) == (literal > 0)
+        )
         for column, choices in zip(columns, literals, strict=True)
     ]
 

@@ -65,7 +65,8 @@ def _erased(term: Term, scope: _Scope) -> _Scoped:
     """Steps under binders, and from a bound variable to its upper bound."""
     while True:
         if type(term) is Where:
-            term, scope = term.body, (term, scope)
+            scope = term, scope
+            term = term.body
         elif type(term) is Bound and scope is not None:
             for _ in range(term.index):
                 scope = scope[1] or scope
@@ -123,8 +124,9 @@ class SupertypeIndex:
             shape = len(entry.elements), entry.tail is not None
             group = self._shapes.get(shape) or self._shapes.setdefault(shape, _Group(sum(shape), self._depth))
         elif type(entry) is Data and entry is not ANY:
-            group = self._groups.get(entry.head)
-            group = group or self._groups.setdefault(entry.head, _Group(len(entry.parts), self._depth))
+            if entry.head not in self._groups:
+                self._groups[entry.head] = _Group(len(entry.parts), self._depth)
+            group = self._groups[entry.head]
         else:
             self._wild |= mask
             return

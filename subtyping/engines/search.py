@@ -164,7 +164,7 @@ def _first_fit(store: Store, spread: bool = False) -> Store | None:
         offered = [(below(left, right, place.shared()),)] if choice.universal else list(choice.options)
         if spread:
             used = store.bounds.keys() | store.settled.keys()
-            offered.sort(key=lambda option: len(used & option[0].right.variables))  # noqa: B023
+            offered.sort(key=lambda option: len(used & option[0].right.variables))
         for option in offered:
             trial = store.branch()
             if trial.add(option):

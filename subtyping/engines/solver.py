@@ -78,7 +78,12 @@ class Solver(Judge):
         return [member for member in members if not clashes(left, member)]
 
     def _decide(self, left: Term, right: Term) -> bool:
-        if type(left) is Tuple and type(right) is Tuple and right.length is None and not (left.length and stretches(left)):
+        if (
+            type(left) is Tuple
+            and type(right) is Tuple
+            and right.length is None
+            and not (left.length and stretches(left))
+        ):
             return self._tuple(left, right)
         if type(left) is Data and type(right) is Data:
             return self._nominal(left, right)

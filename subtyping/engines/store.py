@@ -64,7 +64,20 @@ NO_BOUNDS: Final = Bounds(None)
 
 
 class Store:
-    __slots__ = ("_later", "_now", "_owner", "_renamed", "_seen", "_seen_before", "bounds", "choices", "optimistic", "scopes", "settled", "touched")
+    __slots__ = (
+        "_later",
+        "_now",
+        "_owner",
+        "_renamed",
+        "_seen",
+        "_seen_before",
+        "bounds",
+        "choices",
+        "optimistic",
+        "scopes",
+        "settled",
+        "touched",
+    )
 
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
@@ -108,11 +121,7 @@ class Store:
                 left, right = self.settled.get(left, left), self.settled.get(right, right)  # type: ignore[call-overload]
             if left is right:
                 continue
-            if place is None:
-                holds = self.equate(left, right, urgent)
-            else:
-                holds = self._below(left, right, place, urgent)
-            if not holds:
+            if not (self.equate(left, right, urgent) if place is None else self._below(left, right, place, urgent)):
                 return False
         return True
 

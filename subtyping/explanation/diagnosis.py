@@ -83,8 +83,8 @@ class Diagnosis:
         if type(right) is Var and right.role == FLEXIBLE:
             return self._variable_refuses(left, right)
         if type(left) is Union:
-            members = [Goal(member, right, place) for member in left.parts]
-            return self._first_failing(members, lambda position: f"the member {_text(left.parts[position])}")
+            goals = [Goal(member, right, place) for member in left.parts]
+            return self._first_failing(goals, lambda position: f"the member {_text(left.parts[position])}")
         if type(left) is Where:
             return Goal(self._scopes.open(left, RIGID, goal)[1], right, place)
         if type(right) is Where:
@@ -136,8 +136,8 @@ class Diagnosis:
         parts = list(right.parts)
         parts[goals.index(step)] = wider
         suggestion = _text(close_binders([wider], intern.data(right.head, tuple(parts))))
-        reason = f"parameters are invariant: {_described(step.left)} is a subtype of {_text(step.right)}, but not equal to it"
-        return self._failure("invariance", reason, suggestion)
+        fact = f"{_described(step.left)} is a subtype of {_text(step.right)}, but not equal to it"
+        return self._failure("invariance", f"parameters are invariant: {fact}", suggestion)
 
     def _unequal(self, goal: Goal) -> Goal | Failure:
         left, right = goal.left, goal.right
@@ -156,7 +156,9 @@ class Diagnosis:
             return self._failure("length", f"the lengths {_text(left)} and {_text(right)} need not be equal")
         unknown = sorted(_name(variable) for variable in right.variables if variable.role == FLEXIBLE)
         tail = f" for any {', '.join(unknown)} that fits" if unknown else ""
-        return self._failure("invariance", f"parameters are invariant: {_described(left)} is not {_described(right)}{tail}")
+        return self._failure(
+            "invariance", f"parameters are invariant: {_described(left)} is not {_described(right)}{tail}"
+        )
 
     def _variable_differs(self, value: Term, variable: Var) -> Failure:
         name, known = _name(variable), self._store.settled.get(variable)
@@ -169,9 +171,13 @@ class Diagnosis:
             return self._failure("scope", reason)
         inside = Place(variable.level + 1)
         if self._fails(Goal(value, variable.upper, inside)):
-            return self._failure("bound", f"{name} would be {_described(value)}, against its bound <: {_text(variable.upper)}")
+            return self._failure(
+                "bound", f"{name} would be {_described(value)}, against its bound <: {_text(variable.upper)}"
+            )
         if self._fails(Goal(variable.lower, value, inside)):
-            return self._failure("bound", f"{name} would be {_described(value)}, against its bound >: {_text(variable.lower)}")
+            return self._failure(
+                "bound", f"{name} would be {_described(value)}, against its bound >: {_text(variable.lower)}"
+            )
         for lower, _ in self._store.bounds.get(variable, NO_BOUNDS).lowers:
             if self._fails(Goal(lower, value, inside)):
                 return self._failure("conflict", f"{name} would be {_text(value)}, and must also hold {_text(lower)}")
@@ -180,15 +186,21 @@ class Diagnosis:
     def _variable_refuses(self, term: Term, variable: Var) -> Failure:
         name, known = _name(variable), self._store.settled.get(variable)
         if known is not None:
-            return self._failure("conflict", f"{name} is {_text(known)}, and {_described(term)} is not a subtype of that")
+            return self._failure(
+                "conflict", f"{name} is {_text(known)}, and {_described(term)} is not a subtype of that"
+            )
         if self._fails(Goal(term, variable.upper, Place(max(term.level, variable.level)))):
-            return self._failure("bound", f"{name} would hold {_described(term)}, against its bound <: {_text(variable.upper)}")
+            return self._failure(
+                "bound", f"{name} would hold {_described(term)}, against its bound <: {_text(variable.upper)}"
+            )
         if not may_be_diagonal(variable.usage, variable.lower):
             return self._failure("conflict", f"{name} would hold {_text(term)}, which its other uses do not allow")
         lowers = [variable.lower, *[lower for lower, _ in self._store.bounds.get(variable, NO_BOUNDS).lowers], term]
         held = list(dict.fromkeys(_text(lower) for lower in lowers if lower is not BOTTOM))
         problem = f"hold both {' and '.join(held[-2:])}" if len(held) > 1 else f"hold {held[0]}, which is not concrete"
-        rule = f"by the diagonal rule {name} is one concrete type, as it is used more than once and never as a parameter"
+        rule = (
+            f"by the diagonal rule {name} is one concrete type, as it is used more than once and never as a parameter"
+        )
         return self._failure("diagonal", f"{rule}; here it would {problem}")
 
 

@@ -17,7 +17,9 @@ from .examples import Examples
 
 _Detail = TypeVar("_Detail")
 _DETAIL_STEPS: Final = 30_000
-_NO_SINGLE_PLACE: Final = Failure((), "search", "no choice of union members and variable values fits every place at once")
+_NO_SINGLE_PLACE: Final = Failure(
+    (), "search", "no choice of union members and variable values fits every place at once"
+)
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,14 @@ class Explanation:
     def details(self) -> list[str]:
         """The lines of `str()` after the verdict."""
         if self.holds:
-            loose = "depends on the member of the left side, or is left open" if self.left.flags & SPLITS else "is left open"
-            return [f"{name} {loose}" if v is None else f"{name} = {show_briefly(v)}" for name, v in self.values.items()]
+            loose = (
+                "depends on the member of the left side, or is left open"
+                if self.left.flags & SPLITS
+                else "is left open"
+            )
+            return [
+                f"{name} {loose}" if v is None else f"{name} = {show_briefly(v)}" for name, v in self.values.items()
+            ]
         path = self.path if len(self.path) <= 6 else (*self.path[:3], "…", *self.path[-2:])
         lines = [f"at {', '.join(path)}: {self.reason}" if path else f"{self.reason}"]
         if self.suggestion:
@@ -86,7 +94,7 @@ def _values(solver: Solver, left: Term, right: Term) -> dict[str, Term | None]:
     for variable, value, _ in least_values(solver, left, right):
         name = variable.name or "_"
         while name in values:
-            name += "′"  # noqa: RUF001
+            name += "′"
         values[name] = value
     return values
 

@@ -56,7 +56,12 @@ class Julia:
         with (folder / "log").open("wb") as log:
             try:
                 process = subprocess.Popen(
-                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=os.environ | settings, start_new_session=True
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    env=os.environ | settings,
+                    start_new_session=True,
                 )
             except OSError as error:
                 raise JuliaError(f"cannot run {self.program}: {error.strerror}") from None
@@ -76,11 +81,15 @@ class Julia:
             raise JuliaError(f"Julia could not load it: {records[0][1].strip()}")
         if finished and ["done"] not in records:
             log = (folder / "log").read_text("utf-8", "replace").strip()
-            raise JuliaError(f"{self.program} failed (it must be Julia 1.10 or later): {log[:600] or 'it gave no message'}")
+            raise JuliaError(
+                f"{self.program} failed (it must be Julia 1.10 or later): {log[:600] or 'it gave no message'}"
+            )
         return records
 
     def _too_long(self) -> JuliaError:
-        return JuliaError(f"Julia did not finish in {self.lifetime:g} s; loading may itself hang. Raise --load-timeout to wait")
+        return JuliaError(
+            f"Julia did not finish in {self.lifetime:g} s; loading may itself hang. Raise --load-timeout to wait"
+        )
 
     def export(self, packages: Sequence[str]) -> Export:
         with tempfile.TemporaryDirectory() as name, self._running(Path(name), "export", *packages) as process:

@@ -31,7 +31,10 @@ class Export:
 
     def to_text(self) -> str:
         record = {"format_version": FORMAT_VERSION, "julia_version": self.julia_version, "packages": self.packages}
-        record |= {"declarations": self.declarations.splitlines(), "methods": [method._asdict() for method in self.methods]}
+        record |= {
+            "declarations": self.declarations.splitlines(),
+            "methods": [method._asdict() for method in self.methods],
+        }
         return json.dumps(record, indent=1, ensure_ascii=False) + "\n"
 
     @staticmethod

@@ -80,7 +80,9 @@ class Solution:
 
     def raw_uppers(self, variable: Var) -> list[Term]:
         """Equal variables have the same bounds, since each is below the other."""
-        return [upper for upper in (variable.upper, *self.store.bounds.get(variable, NO_BOUNDS).uppers) if not upper.level]
+        return [
+            upper for upper in (variable.upper, *self.store.bounds.get(variable, NO_BOUNDS).uppers) if not upper.level
+        ]
 
     def uppers(self, variable: Var) -> list[Term]:
         ceiling = self.store.ceilings.get(variable)
@@ -160,12 +162,17 @@ class _Closing:
         while waiting:
             variable = waiting.pop()
             if variable in self._own and variable not in self._uppers:
-                self._lowers[variable], self._uppers[variable] = self._solution.lowers(variable), self._solution.uppers(variable)
+                self._lowers[variable], self._uppers[variable] = (
+                    self._solution.lowers(variable),
+                    self._solution.uppers(variable),
+                )
                 for bound in *self._lowers[variable], *self._uppers[variable]:
                     if type(bound) is not Var:
                         waiting += _direct_variables(bound)
         for bounds in *self._lowers.values(), *self._uppers.values():
-            bounds[:] = [bound for bound in bounds if type(bound) is not Var or bound not in self._own or bound in self._uppers]
+            bounds[:] = [
+                bound for bound in bounds if type(bound) is not Var or bound not in self._own or bound in self._uppers
+            ]
 
     def _is_pending(self, term: Term) -> bool:
         return any(v in self._uppers and v not in self._placed.mapping for v in _direct_variables(term))
@@ -203,7 +210,11 @@ class _Closing:
             return values[0] if lowers else make_variable(variable.name)
         lower = make_union(lowers)
         judge = self._solution.store.scopes.judge
-        if upper is BOTTOM or lower is upper or (not (lower.variables or upper.variables) and judge.equal(upper, lower)):
+        if (
+            upper is BOTTOM
+            or lower is upper
+            or (not (lower.variables or upper.variables) and judge.equal(upper, lower))
+        ):
             return upper
         equals = self._solution.equals(variable)
         diagonal = any(may_be_diagonal(other.usage, other.lower) for other in equals)

@@ -120,7 +120,7 @@ class Constraints(Store):
 
 def _enumerate(waiting: list[_Store]) -> list[_Store] | None:
     """None if there are too many solutions."""
-    found = []
+    found: list[_Store] = []
     for _ in range(_MAX_VISITS):
         if not waiting:
             return found if len(found) <= _MAX_SOLUTIONS else None

@@ -80,7 +80,7 @@ class Intersector(Solver):
             elements.append(self.meet(element, slot))
             if elements[-1] is BOTTOM:
                 return BOTTOM
-        return make_tuple(elements, left.tail and right.tail and Vararg(self.meet(left.tail, right.tail)))
+        return make_tuple(elements, Vararg(self.meet(left.tail, right.tail)) if left.tail and right.tail else None)
 
     def is_exact(self, left: Term, right: Term) -> bool:
         """A sound result that is below both sides is their intersection."""

@@ -57,7 +57,9 @@ class Meeting:
         return variable
 
     def _open(self, term: Term) -> Term:
-        variables, body = open_binders(simplified(term), lambda binder, *bounds: self._unknown(binder.name, *bounds, binder.usage))
+        variables, body = open_binders(
+            simplified(term), lambda binder, lower, upper: self._unknown(binder.name, lower, upper, binder.usage)
+        )
         nodes = subterms(body, lambda node: bool(node.variables)) if variables else []
         for node in nodes:
             if type(node) is Where or type(node) is Var:
@@ -135,13 +137,19 @@ class Meeting:
         if self._is_own_type(variable, store):
             both = type(other) is Var and self._is_own_type(other, store)
             goal = Goal(variable, other, None if both else INSIDE)
-            found = [_inhabiting(variable, after) for after in self._as_diagonal(variable, store) for after in after.given(goal)]
+            found = [
+                _inhabiting(variable, after)
+                for after in self._as_diagonal(variable, store)
+                for after in after.given(goal)
+            ]
             return found + self._as_kind(variable, other, store)
         if type(other) is Value or (other.flags & CONCRETE and has_one_subtype(other)):
             return [Alternative(other, after) for after in store.given(Goal(other, variable, INSIDE))]
         # No type says "in both T and X", but a new variable below both does.
         part = self._unknown("S", BOTTOM, ANY, Usage.ONCE)
-        return [_inhabiting(part, after) for after in store.given(Goal(part, other, INSIDE), Goal(part, variable, INSIDE))]
+        return [
+            _inhabiting(part, after) for after in store.given(Goal(part, other, INSIDE), Goal(part, variable, INSIDE))
+        ]
 
     def _as_diagonal(self, variable: Var, store: Constraints, certain: bool = False) -> list[Constraints]:
         if not (certain or variable.usage == Usage.REPEATED):
@@ -160,8 +168,13 @@ class Meeting:
         for kind in KINDS:
             value = self._meet_closed(kind, upper)
             bounds = store.bounds.get(variable)
-            goals = [Goal(kind, term, INSIDE) for term in (bounds.uppers if bounds else ()) if term is not variable.upper]
-            goals += [Goal(term, kind, INSIDE) for term in (variable.lower, *[t for t, _ in (bounds.lowers if bounds else ())])]
+            goals = [
+                Goal(kind, term, INSIDE) for term in (bounds.uppers if bounds else ()) if term is not variable.upper
+            ]
+            goals += [
+                Goal(term, kind, INSIDE)
+                for term in (variable.lower, *[t for t, _ in (bounds.lowers if bounds else ())])
+            ]
             for after in store.given(*goals) if value is not BOTTOM else ():
                 settled = after.fork()
                 settled.settle(variable, value)
@@ -173,7 +186,9 @@ class Meeting:
         for member in intern.members(intern.core(term)):
             if member.head is TYPE_HEAD or type(member) is Bound:
                 return True
-            if type(member) is Var and (not self._is_own_type(member, store) or self._may_name_a_type(member.upper, store)):
+            if type(member) is Var and (
+                not self._is_own_type(member, store) or self._may_name_a_type(member.upper, store)
+            ):
                 return True
         return False
 
@@ -217,7 +232,9 @@ class Meeting:
         def lateness(position: int) -> tuple[bool, bool]:
             sides = pairs[position]
             unknown = any(side.variables for side in sides)
-            return unknown and any(side.flags & SPLITS for side in sides), unknown and any(type(side) is not Data for side in sides)
+            return unknown and any(side.flags & SPLITS for side in sides), unknown and any(
+                type(side) is not Data for side in sides
+            )
 
         order = sorted(range(len(pairs)), key=lateness)
         prefixes = self._sweep([pairs[position] for position in order], store, coarse=False)
@@ -275,13 +292,18 @@ class Meeting:
         free = [term for term, _ in by_demand.pop(frozenset(), [])]
         if len(by_demand) > 1:
             return None
-        more = [Alternative(make_union(free + [term for term, _ in same]), same[0].store) for same in by_demand.values()]
+        more = [
+            Alternative(make_union(free + [term for term, _ in same]), same[0].store) for same in by_demand.values()
+        ]
         return [Alternative(make_union(free), store), *more]
 
     def _close(self, alternatives: list[Alternative], first: int) -> list[Alternative]:
         """Binds, in each alternative, the unknowns from the `first`-th on."""
-        done, last = [], len(self._unknowns)
-        waiting = [(alternative, 2 * (len(self._unknowns) - first) + _SPARE_MERGES) for alternative in reversed(alternatives)]
+        done: list[Alternative] = []
+        last = len(self._unknowns)
+        waiting = [
+            (alternative, 2 * (len(self._unknowns) - first) + _SPARE_MERGES) for alternative in reversed(alternatives)
+        ]
         while waiting:
             (term, before), merges = waiting.pop()
             for store in before.solutions():
@@ -317,7 +339,9 @@ class Meeting:
                 uppers = [upper for upper in solution.uppers(variable) if type(upper) is not Var]
                 inhabited = len(uppers) > 1 and not store.inhabited.isdisjoint(solution.equals(variable))
                 # A union with a bare variable has already passed on what it implies, and is often circular.
-                uppers = [u for u in uppers if inhabited or not any(type(member) is Var for member in intern.members(u))]
+                uppers = [
+                    u for u in uppers if inhabited or not any(type(member) is Var for member in intern.members(u))
+                ]
                 if len(uppers) > 1 and (inhabited or any(upper.variables for upper in uppers)):
                     break
             else:
@@ -358,10 +382,14 @@ def _demands(before: Constraints, after: Constraints, inner: set[Var]) -> frozen
     """What `after` asks of the outer variables beyond what `before` does."""
     if after is before:
         return frozenset()
-    found: list[tuple[Var, str, Term]] = [(v, "==", value) for v, value in after.settled.items() if v not in before.settled]
+    found: list[tuple[Var, str, Term]] = [
+        (v, "==", value) for v, value in after.settled.items() if v not in before.settled
+    ]
     for variable, bounds in after.bounds.items():
         known = before.bounds.get(variable, NO_BOUNDS)
         if bounds is not known:
             found += [(variable, ">:", lower[0]) for lower in bounds.lowers if lower not in known.lowers]
-            found += [(variable, "<:", upper) for upper in bounds.uppers if upper not in (*known.uppers, variable.upper, ANY)]
+            found += [
+                (variable, "<:", upper) for upper in bounds.uppers if upper not in (*known.uppers, variable.upper, ANY)
+            ]
     return frozenset([entry for entry in found if not (entry[0] in inner or entry[0].level or entry[2] in inner)])

@@ -11,7 +11,19 @@ from ..terms.nodes import Data, Head, Term, Tuple, Value, Var, Where
 from ..terms.substitution import apply_type
 from .lexer import spelled_path
 from .source import ParseError
-from .tree import Apply, Binder, Expression, FunctionDeclaration, Let, Literal, Name, Reference, TypeDeclaration, TypeOf, WhereClause
+from .tree import (
+    Apply,
+    Binder,
+    Expression,
+    FunctionDeclaration,
+    Let,
+    Literal,
+    Name,
+    Reference,
+    TypeDeclaration,
+    TypeOf,
+    WhereClause,
+)
 
 Path = tuple[str, ...]
 
@@ -176,7 +188,9 @@ class Evaluator:
     def _keyword_arguments(self, node: Apply) -> Term:
         """`@Kwargs{a::A}`, the type of the `kwargs...` of a call."""
         named = self.term(node.arguments[0])
-        pairs, symbol, nothing = (self.term(Name(node.at, path)) for path in [("Base", "Pairs"), ("Symbol",), ("Nothing",)])
+        pairs, symbol, nothing = (
+            self.term(Name(node.at, path)) for path in [("Base", "Pairs"), ("Symbol",), ("Nothing",)]
+        )
         fields = named.parts[1]
         assert isinstance(fields, Tuple)
         value = make_union(fields.elements) if len(set(fields.elements)) < 2 else _common_supertype(fields.elements)

@@ -25,10 +25,10 @@ class Token(NamedTuple):
 
 # Julia's names also take primes, combining marks, some mathematical signs and emoji.
 _NAME_START: Final = r"[^\W\d]|[∂∇∞∑∏∫∅℘\U0001F300-\U0001FAFF]"
-_NAME_REST: Final = r"\w|[′-‷\u0300-\u036f\u20d0-\u20ff∂∇∞\U0001F300-\U0001FAFF]|!(?!=)"  # noqa: RUF001
+_NAME_REST: Final = r"\w|[′-‷\u0300-\u036f\u20d0-\u20ff∂∇∞\U0001F300-\U0001FAFF]|!(?!=)"
 PLAIN_NAME: Final = re.compile(rf"(?:{_NAME_START})(?:{_NAME_REST})*")
 _SUFFIX: Final = r"[²³¹\u02b0-\u02e3\u0300-\u036f\u1d2c-\u1dbf\u2032-\u2037\u2070-\u209c]"
-OPERATOR_NAME: Final = re.compile(rf"(?:(?!<:|>:)[-+*/\\^%&|<>=!~÷¬±×·←-⇿∈-⋿⟂⟵-⟿⤀-⫿])+{_SUFFIX}*")  # noqa: RUF001
+OPERATOR_NAME: Final = re.compile(rf"(?:(?!<:|>:)[-+*/\\^%&|<>=!~÷¬±×·←-⇿∈-⋿⟂⟵-⟿⤀-⫿])+{_SUFFIX}*")
 _TOKEN: Final = re.compile(
     rf"""(?P<punctuation>[{{}}(),;\[\]@]|<:|>:|::|\.\.\.)
     |(?P<var>var"(?:[^"\\\n]|\\.)*")

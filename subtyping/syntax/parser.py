@@ -108,7 +108,9 @@ class Parser:
             return body
         binders: list[Binder] = []
         while self.accept("where"):
-            binders += self.listed(self.braced_binder, "}")[::-1] if self.accept("{") else [self.binder(self.application)]
+            binders += (
+                self.listed(self.braced_binder, "}")[::-1] if self.accept("{") else [self.binder(self.application)]
+            )
         return WhereClause(body.at, body, binders[::-1])
 
     def braced_binder(self) -> Binder:

@@ -141,7 +141,9 @@ class _Printer:
             elif inline[part]:
                 arguments.append("")
             else:
-                arguments.append(f"<:{self._bound(part.upper)}" if part.lower is BOTTOM else f">:{self._bound(part.lower)}")
+                arguments.append(
+                    f"<:{self._bound(part.upper)}" if part.lower is BOTTOM else f">:{self._bound(part.lower)}"
+                )
         return self._applied(body, arguments)
 
 

@@ -63,7 +63,7 @@ class Scope:
 
     def find(self, path: Path) -> Meaning | None:
         path = _outside_main(path)
-        meaning = self.declared.get(path) or _CORE.get(path) or (self.library and self.library.find(path))
+        meaning = self.declared.get(path) or _CORE.get(path) or (self.library.find(path) if self.library else None)
         if meaning is None and path not in self._functions:
             # A declaration's own module prefix may be left out.
             matches = {meaning for name, meaning in list(self.declared.items()) if name[-len(path) :] == path}

@@ -111,7 +111,9 @@ def _plainly_below(left: Term, right: Term) -> bool:
             right = right.lower
         else:
             is_datatype = right.head is not None and right.head.key == "core:DataType"
-            return is_datatype and type(left) is Data and left.head is TYPE_HEAD and type(left.parts[0]) in (Data, Tuple)
+            return (
+                is_datatype and type(left) is Data and left.head is TYPE_HEAD and type(left.parts[0]) in (Data, Tuple)
+            )
 
 
 def _merge_varargs(members: list[Term]) -> list[Term]:

@@ -64,7 +64,7 @@ def _node(kind: type[_Node], parts: tuple[Term, ...], head: Head | None = None) 
             depth = part.depth
         if part.variables:
             level = max(level, part.level)
-            variables = part.variables if not variables else variables
+            variables = variables or part.variables
     if depth >= MAX_DEPTH:
         raise TooLarge(f"this type nests deeper than the limit of {MAX_DEPTH:,} levels")
     if variables and len(parts) > 1:
@@ -79,10 +79,6 @@ def _node(kind: type[_Node], parts: tuple[Term, ...], head: Head | None = None) 
 def _keep(key: Hashable, node: _Node) -> _Node:
     with _lock:
         return cast(_Node, _table.setdefault(key, node))
-
-
-def interned_count() -> int:
-    return len(_table)
 
 
 def value(text: str, python: object) -> Value:
@@ -189,7 +185,7 @@ def bound(index: int) -> Bound:
 def offset(base: Term, count: int) -> Term:
     """The length `base + count`."""
     if type(base) is Offset:
-        base, count = base.base, base.count + count
+        return offset(base.base, base.count + count)
     if type(base) is Value and type(base.python) is int:
         return integer(base.python + count)
     if not count:

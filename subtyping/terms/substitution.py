@@ -47,7 +47,7 @@ class Substitution:
             variables, body = open_binders(term)
             return self.under(variables, body)
         if type(term) is Tuple:
-            rest = term.tail and Vararg(self.of_optional(term.tail), term.length and self.of(term.length))
+            rest = Vararg(self.of_optional(term.tail), term.length and self.of(term.length)) if term.tail else None
             return make_tuple([self.of(element) for element in term.elements], rest)
         if type(term) is Union:
             return make_union([self.of_optional(member, "a member of a Union") for member in term.parts])
