@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Iterator
 from ..engines.screening import set_bits
 from ..engines.solver import Solver
 from ..explanation.examples import Examples
-from ..meet.intersection import Intersector, plainly_disjoint
+from ..meet.intersection import Intersector
+from ..meet.overlap import plainly_disjoint
 from ..syntax.universe import Universe
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders

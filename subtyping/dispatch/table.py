@@ -9,7 +9,8 @@ from ..engines.screening import SupertypeIndex, clashes, set_bits
 from ..engines.solver import Solver
 from ..errors import InvalidType
 from ..limits import MAX_MEMO
-from ..meet.intersection import Intersector, plainly_disjoint
+from ..meet.intersection import Intersector
+from ..meet.overlap import plainly_disjoint
 from ..queries import run_query
 from ..syntax.printer import show_briefly
 from ..syntax.universe import Universe, as_type

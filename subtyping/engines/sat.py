@@ -8,7 +8,7 @@ from .budget import Meter
 from .screening import set_bits
 
 # z3's `rlimit` counts its work deterministically. This many units take about as long as a step.
-_UNITS_PER_STEP: Final = 24
+_UNITS_PER_STEP: Final = 4
 _MAX_RLIMIT: Final = 2**32 - 1
 
 

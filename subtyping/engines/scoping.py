@@ -4,9 +4,8 @@ from typing import Final
 
 from ..caches import memo_table
 from ..terms import intern
-from ..terms.binding import close_binders, open_binders
+from ..terms.binding import close_binders, open_binders, turns_diagonal
 from ..terms.nodes import Term, Tuple, Union, Var, Where
-from ..terms.occurrences import Usage
 
 _SHARED: Final = -1
 _narrowest: Final[dict[Term, Term]] = memo_table()
@@ -65,10 +64,6 @@ def _bind_in_tuple(variables: list[Var], body: Tuple, done: dict[tuple[object, T
 
 
 def _close(variables: list[Var], body: Term) -> Term:
-    result = binder = close_binders(variables, body)
-    for variable in [variable for variable in variables if variable in body.variables and type(body) is not Var]:
-        assert type(binder) is Where
-        if variable.usage == Usage.INVARIANT and binder.usage >= Usage.SOMETIMES_REPEATED:
-            raise _WouldBeDiagonal
-        binder = binder.body
-    return result
+    if turns_diagonal(variables, body):
+        raise _WouldBeDiagonal
+    return close_binders(variables, body)

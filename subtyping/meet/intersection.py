@@ -1,11 +1,12 @@
 """Intersection of closed types: the memo, the plain cases, and the public entry points."""
 
+from collections.abc import Sequence
 from typing import Final
 
 from ..caches import memo_table
 from ..engines.budget import Budget
 from ..engines.scoping import narrow_scopes
-from ..engines.screening import SCREENED_WIDTH, are_disjoint_by_name
+from ..engines.screening import SCREENED_WIDTH, are_disjoint_by_name, set_bits
 from ..engines.solver import Solver
 from ..limits import DEFAULT_STEPS
 from ..queries import run_query
@@ -13,12 +14,14 @@ from ..syntax.universe import Universe, as_type
 from ..terms import intern
 from ..terms.build import Vararg, make_tuple, make_union
 from ..terms.intern import BOTTOM
-from ..terms.nodes import IRREGULAR, Data, Term, Tuple, Union, Where
+from ..terms.nodes import Term, Tuple, Union, Where
 from ..terms.order import compare
 from .closing import simplified
 from .meeting import Meeting
+from .overlap import OverlapIndex, plainly_disjoint
 
 _meets: Final[dict[tuple[Term, Term], Term]] = memo_table()
+_indexes: Final[dict[Term, OverlapIndex]] = memo_table()
 
 
 class Intersector(Solver):
@@ -59,8 +62,9 @@ class Intersector(Solver):
         if type(left) is Union or type(right) is Union:
             union, other = (left, right) if type(left) is Union else (right, left)
             shared = frozenset(intern.members(other))
-            self.spend(len(union.parts) // 4)
-            return make_union([member if member in shared else self.meet(member, other) for member in union.parts])
+            members = self._may_overlap(union, other)
+            self.spend(len(members) // 4)
+            return make_union([member if member in shared else self.meet(member, other) for member in members])
         if type(left) is Tuple and type(right) is Tuple:
             return self._meet_tuples(left, right)
         first, second = narrow_scopes(simplified(left)), narrow_scopes(simplified(right))
@@ -69,6 +73,16 @@ class Intersector(Solver):
         pieces = [piece for piece in Meeting(self, self.meet).intersect(first, second) if piece is not BOTTOM]
         hull = _hull(pieces)
         return hull if hull is not None and self.holds(hull, left) and self.holds(hull, right) else make_union(pieces)
+
+    def _may_overlap(self, union: Term, other: Term) -> Sequence[Term]:
+        members = union.parts
+        if len(members) <= SCREENED_WIDTH or type(other) is Union:
+            return members
+        index = _indexes.get(union)
+        if index is None:
+            self.spend(len(members))
+            index = _indexes[union] = OverlapIndex(members)
+        return [members[position] for position in set_bits(index.overlapping(other), len(members))]
 
     def _meet_tuples(self, left: Tuple, right: Tuple) -> Term:
         if len(left.elements) < len(right.elements):
@@ -86,26 +100,6 @@ class Intersector(Solver):
         """A sound result that is below both sides is their intersection."""
         result = self.meet(left, right)
         return self.holds(result, left) and self.holds(result, right)
-
-
-def plainly_disjoint(left: Term, right: Term, depth: int = 2) -> bool:
-    """A quick look at names, lengths and fixed parameters. False settles nothing."""
-    if left.head is not right.head or left.head is None:
-        return are_disjoint_by_name(left, right)
-    left, right = intern.core(left), intern.core(right)
-    if type(left) is Tuple and type(right) is Tuple:
-        shorter = min(left, right, key=lambda side: len(side.elements))
-        if len(left.elements) != len(right.elements) and shorter.tail is None:
-            return True
-        for first, second in zip(left.elements[: depth and SCREENED_WIDTH], right.elements, strict=False):
-            if first is not second and plainly_disjoint(first, second, depth - 1):
-                return True
-        return False
-    for first, second in zip(left.parts, right.parts, strict=True) if type(left) is Data else [(left, right)]:
-        if first is not second and first.head is not None and second.head is not None:
-            if first.head is not second.head or not (first.flags | second.flags) & IRREGULAR:
-                return True
-    return False
 
 
 def _hull(pieces: list[Term]) -> Term | None:

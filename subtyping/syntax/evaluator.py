@@ -162,8 +162,11 @@ class Evaluator:
         variables: list[Var] = []
         arguments: list[Term] = []
         rest = None
+        named: dict[Path, Term] = {}  # a wide tuple repeats a few names
         for argument in node.arguments:
-            if isinstance(argument, Binder):
+            if type(argument) is Name and argument is not node.arguments[-1]:
+                arguments.append(named.get(argument.path) or named.setdefault(argument.path, self.term(argument)))
+            elif isinstance(argument, Binder):
                 variables.append(self._variable(argument))
                 arguments.append(variables[-1])
             elif argument is node.arguments[-1] and target is TUPLE_HEAD.wrapper:

@@ -26,7 +26,7 @@ class Token(NamedTuple):
 # Julia's names also take primes, combining marks, some mathematical signs and emoji.
 _NAME_START: Final = r"[^\W\d]|[∂∇∞∑∏∫∅℘\U0001F300-\U0001FAFF]"
 _NAME_REST: Final = r"\w|[′-‷\u0300-\u036f\u20d0-\u20ff∂∇∞\U0001F300-\U0001FAFF]|!(?!=)"
-PLAIN_NAME: Final = re.compile(rf"(?:{_NAME_START})(?:{_NAME_REST})*")
+PLAIN_NAME: Final = re.compile(rf"(?:{_NAME_START})\w*+(?:{_NAME_REST})*+")
 _SUFFIX: Final = r"[²³¹\u02b0-\u02e3\u0300-\u036f\u1d2c-\u1dbf\u2032-\u2037\u2070-\u209c]"
 OPERATOR_NAME: Final = re.compile(rf"(?:(?!<:|>:)[-+*/\\^%&|<>=!~÷¬±×·←-⇿∈-⋿⟂⟵-⟿⤀-⫿])+{_SUFFIX}*")
 _TOKEN: Final = re.compile(
@@ -84,7 +84,7 @@ def tokenize(text: str, start: int = 0) -> list[Token]:
             kind, word = NAME, _BEFORE_QUOTE.sub(lambda run: run[0][: len(run[0]) // 2], word[4:-1])
         elif kind == NAME and not word.isascii():
             word = unicodedata.normalize("NFC", word)
-        tokens.append(Token(kind, word, begin, position, after_break))
+        tokens.append(tuple.__new__(Token, (kind, word, begin, position, after_break)))  # `Token(...)`, less one call
         after_break = False
     end = tokens[-1].stop if tokens else start
     tokens.append(Token(END, "", end, end, True))

@@ -14,6 +14,7 @@ _Item = TypeVar("_Item")
 _CONSTANTS: Final = {"true": True, "false": False, "nothing": None, "NaN": float("nan"), "Inf": float("inf")}
 _CLOSERS: Final = {"(": ")", "[": "]", "{": "}"}
 _KEYWORDS: Final = ("where", "end")
+_SPECIAL: Final = frozenset([*_KEYWORDS, *_CONSTANTS])
 _CUT_SHORT: Final = (
     "Julia cut this type short with `…`. Get the whole type with `show(err)` after an error, "
     "or with `println(T)` for a type T"
@@ -133,6 +134,10 @@ class Parser:
             self.position += 1
             bound = self.expression()
             return Binder(token.start, "", *((None, bound) if token.kind == "<:" else (bound, None)))
+        # Most arguments are one plain name. This equals the last line, without its six calls.
+        if token.kind == NAME and self.tokens[self.position + 1].kind in (",", "}") and token.text not in _SPECIAL:
+            self.position += 1
+            return Name(token.start, (token.text,))
         return self.expression()
 
     def application(self) -> Expression:

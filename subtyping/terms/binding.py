@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from . import intern
 from .nodes import Bound, Data, Offset, Term, Tuple, Union, Var, Where
+from .occurrences import Usage
 
 # Makes the variable for a binder, given its bounds with the outer variables already in place.
 MakeVariable = Callable[[Where, Term, Term], Var]
@@ -100,6 +101,17 @@ def close_binders(variables: Iterable[Var], body: Term, keep_usage: bool = False
         lower, upper = [_abstract(bound, positions, position, {}) for bound in (variable.lower, variable.upper)]
         result = intern.where(lower, upper, result, variable.name, variable.usage if keep_usage else None)
     return result
+
+
+def turns_diagonal(variables: Sequence[Var], part: Term) -> bool:
+    """Whether a variable that the whole body uses as a parameter would be diagonal if bound around this part alone."""
+    binder = close_binders(variables, part)
+    for variable in [variable for variable in variables if variable in part.variables and type(part) is not Var]:
+        assert type(binder) is Where
+        if variable.usage == Usage.INVARIANT and binder.usage >= Usage.SOMETIMES_REPEATED:
+            return True
+        binder = binder.body
+    return False
 
 
 def outermost_first(variables: Iterable[Var]) -> list[Var]:

@@ -1,0 +1,31 @@
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from subtyping import clear_caches
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def cold_caches():
+    """Counts of steps depend on what the memo holds."""
+    clear_caches()
+
+
+@pytest.fixture(scope="session")
+def julia():
+    """The path of a real Julia 1.12."""
+    from support import run_julia
+
+    found = shutil.which("julia")
+    if found is None:
+        pytest.skip("needs Julia 1.12 on PATH")
+    version = run_julia(found, "-e", "print(VERSION)").stdout
+    if not version.startswith("1.12."):
+        pytest.skip(f"needs Julia 1.12 on PATH, and found {version}")
+    return found

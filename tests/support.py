@@ -1,0 +1,31 @@
+"""Helpers that several test modules share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from subtyping import Budget, clear_caches, is_subtype
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"}
+
+
+def run_python(*arguments, stdin=None, **options):
+    command = [sys.executable, *map(str, arguments)]
+    options.setdefault("env", ENVIRONMENT)
+    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", check=False, **options)
+
+
+def run_julia(program, *arguments, timeout=60):
+    """A hung `<:` ignores SIGINT, and `run` sends SIGKILL when the time is up."""
+    command = [program, "--startup-file=no", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, timeout=timeout)
+
+
+def steps(left, right, operation=is_subtype, **options):
+    """The steps of one query on empty caches."""
+    budget = Budget()
+    clear_caches()
+    operation(left, right, budget=budget, **options)
+    return budget.steps

@@ -1,0 +1,159 @@
+"""The two engines against each other, and the laws of the lattice."""
+
+import pickle
+
+from hypothesis import assume, given, settings
+from random_types import UNIVERSE, covers, pairs, parse, plain_types, types, widenings
+
+from subtyping import (
+    ANY,
+    BOTTOM,
+    Budget,
+    Undecided,
+    apply,
+    clear_caches,
+    explain,
+    intersect,
+    is_equivalent,
+    is_exact_intersection,
+    is_subtype,
+    more_specific,
+    reference_is_subtype,
+    tuple_of,
+    union_of,
+)
+from subtyping.engines import cover
+
+
+def reference(left, right):
+    try:
+        return reference_is_subtype(left, right, budget=Budget(20_000))
+    except Undecided:
+        assume(False)
+
+
+@settings(max_examples=1000)
+@given(pairs)
+def test_the_engines_agree(pair):
+    for left, right in pair, pair[::-1]:
+        assert is_subtype(left, right) == reference(left, right)
+
+
+@given(covers)
+def test_the_engines_agree_on_covers(pair):
+    assert is_subtype(*pair) == reference(*pair)
+
+
+def test_z3_agrees_with_the_reference(monkeypatch):
+    monkeypatch.setattr(cover, "FRONTIER_WIDTH", 0)
+    decided_by_z3 = set()
+
+    @given(covers)
+    def agree(pair):
+        clear_caches()
+        budget = Budget()
+        answer = is_subtype(*pair, budget=budget)
+        assert answer == reference(*pair)
+        if budget.z3_calls:
+            decided_by_z3.add(answer)
+        if not answer:
+            missing = explain(*pair).counterexample
+            assert missing is None or (reference(missing, pair[0]) and not reference(missing, pair[1]))
+
+    agree()
+    assert decided_by_z3 == {True, False}
+
+
+@given(pairs)
+def test_the_memo_changes_no_answer(pair):
+    warm = is_subtype(*pair)
+    clear_caches()
+    assert is_subtype(*pair) == warm
+
+
+@given(types)
+def test_bottom_and_top(term):
+    assert is_subtype(BOTTOM, term) and is_subtype(term, ANY)
+
+
+@given(types, types)
+def test_a_union_is_an_upper_bound(first, second):
+    assert is_subtype(first, union_of(first, second)) and is_subtype(second, union_of(first, second))
+
+
+@given(pairs, types)
+def test_a_union_is_the_least_upper_bound(pair, other):
+    left, right = pair
+    assert is_subtype(union_of(left, other), right) == (is_subtype(left, right) and is_subtype(other, right))
+
+
+@given(widenings)
+def test_transitivity(triple):
+    low, middle, high = triple
+    if is_subtype(low, middle) and is_subtype(middle, high):
+        assert is_subtype(low, high)
+
+
+@given(pairs)
+def test_tuples_are_covariant(pair):
+    assume(BOTTOM not in pair)
+    assert is_subtype(tuple_of(pair[0]), tuple_of(pair[1])) == is_subtype(*pair)
+
+
+@given(pairs)
+def test_parameters_are_invariant(pair):
+    assert is_subtype(*[apply("Box", side, universe=UNIVERSE) for side in pair]) == is_equivalent(*pair)
+
+
+@given(plain_types, plain_types, plain_types)
+def test_tuples_distribute_over_unions(first, second, other):
+    split = union_of(tuple_of(first, other), tuple_of(second, other))
+    assert is_equivalent(tuple_of(union_of(first, second), other), split)
+
+
+@given(types)
+def test_printing_and_pickling_give_back_the_term(term):
+    assert parse(str(term)) is term
+    assert pickle.loads(pickle.dumps(term)) is term
+
+
+@settings(max_examples=600)
+@given(widenings)
+def test_intersection_loses_no_value(triple):
+    witness, left, right = triple
+    assume(is_subtype(witness, left) and is_subtype(witness, right))
+    assert is_subtype(witness, intersect(left, right))
+
+
+@given(pairs)
+def test_intersection_commutes(pair):
+    forward = intersect(*pair)
+    clear_caches()
+    assert is_equivalent(forward, intersect(*pair[::-1]))
+
+
+@given(pairs)
+def test_intersection_with_a_supertype_changes_nothing(pair):
+    left, right = pair
+    assert is_equivalent(intersect(left, union_of(left, right)), left)
+
+
+@given(covers)
+def test_intersection_is_exact_without_variables(pair):
+    result = intersect(*pair)
+    assert is_exact_intersection(*pair) and reference(result, pair[0]) and reference(result, pair[1])
+
+
+@given(pairs)
+def test_an_explanation_agrees_with_the_solver_and_its_counterexample_is_one(pair):
+    found = explain(*pair)
+    assert found.holds == is_subtype(*pair) == (found.reason is None)
+    if found.counterexample is not None:
+        assert reference(found.counterexample, pair[0]) and not reference(found.counterexample, pair[1])
+
+
+@given(widenings)
+def test_a_strict_subtype_is_more_specific(triple):
+    low, high, _ = triple
+    assume(is_subtype(low, high) and not is_subtype(high, low))
+    assert more_specific(low, high) and not more_specific(high, low)
