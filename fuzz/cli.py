@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import math
 import os
 import re
@@ -27,6 +28,8 @@ from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, Target, comma
 _UNITS: Final = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
 _TARGET_HELP: Final = "solver, reference, julia (from PATH), julia=PATH or cmd=COMMAND; may be repeated"
 _INTERRUPTED: Final = 130
+# Work that doubles with each element shows by this size, even if it starts at a nanosecond.
+_MAX_SIZE: Final = 32
 
 
 def _duration(text: str) -> float:
@@ -46,48 +49,32 @@ def _parser(command: str, description: str) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(prog=f"python -m fuzz {command}".strip(), description=description)
 
 
-def _fuzz(arguments: Sequence[str]) -> int:
-    started = time.monotonic()
+def _fuzz_parser() -> argparse.ArgumentParser:
     parser = _parser("", "Hunts queries on which a subtyping engine hangs, crashes or is wrong.")
     parser.epilog = (
         "Subcommands: replay, keep and compare. Exit status: 0 for nothing new, 1 for a finding, 2 for bad usage."
     )
-    parser.add_argument("--budget", type=_duration, default=60.0, help="how long to run (default: 60s)")
-    parser.add_argument("--target", action="append", help=f"{_TARGET_HELP} (default: solver and reference)")
-    parser.add_argument("--timeout", type=_duration, default=1.0, help="the time that counts as a hang (default: 1s)")
-    parser.add_argument("--seed", type=int, help="for the families drawn (default: random)")
-    parser.add_argument(
-        "--out", type=Path, default=Path("fuzz-out"), metavar="DIR", help="created or resumed (default: fuzz-out)"
-    )
-    parser.add_argument(
-        "--corpus",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="findings that are here do not fail the run",
-    )
-    parser.add_argument(
-        "--mutate",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="also edit these corpus entries, or this file of signatures",
-    )
-    parser.add_argument(
-        "--jobs", type=_positive, metavar="N", help="rounds at a time (default: 1, or a cluster's threads)"
-    )
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    parser.add_argument(
-        "--memory",
-        type=_positive,
-        default=DEFAULT_MEMORY_CAP >> 20,
-        metavar="MB",
-        help="a worker's cap (default: %(default)s)",
-    )
-    parser.add_argument("--version", action="version", version=subtyping.__version__)
-    options = parser.parse_args(arguments)
+    option = parser.add_argument
+    option("--budget", type=_duration, default=60.0, help="how long to run (default: 60s)")
+    option("--target", action="append", help=f"{_TARGET_HELP} (default: solver and reference)")
+    option("--timeout", type=_duration, default=1.0, help="the time that counts as a hang (default: 1s)")
+    option("--seed", type=int, help="for the families drawn (default: random)")
+    option("--max-size", type=_positive, default=_MAX_SIZE, metavar="N", help="of a family (default: %(default)s)")
+    option("--out", type=Path, default=Path("fuzz-out"), metavar="DIR", help="created or resumed (default: fuzz-out)")
+    paths = functools.partial(option, type=Path, action="append", default=[], metavar="PATH")
+    paths("--corpus", help="findings that are here do not fail the run")
+    paths("--mutate", help="also edit these corpus entries, or this file of signatures")
+    option("--jobs", type=_positive, metavar="N", help="rounds at a time (default: 1, or a cluster's threads)")
+    option("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    megabytes = DEFAULT_MEMORY_CAP >> 20
+    option("--memory", type=_positive, default=megabytes, metavar="MB", help="a worker's cap (default: %(default)s)")
+    option("--version", action="version", version=subtyping.__version__)
+    return parser
+
+
+def _fuzz(arguments: Sequence[str]) -> int:
+    started = time.monotonic()
+    options = _fuzz_parser().parse_args(arguments)
     targets = tuple(dict.fromkeys(options.target or [SOLVER, REFERENCE]))
     for spec in targets:
         command_for(spec)
@@ -97,7 +84,15 @@ def _fuzz(arguments: Sequence[str]) -> int:
 
     seeds = load_seeds(options.mutate)
     plan = Plan(
-        targets, options.budget, seed, options.timeout, options.memory << 20, options.jobs, options.scheduler, seeds
+        targets,
+        options.budget,
+        seed,
+        options.timeout,
+        options.memory << 20,
+        options.max_size,
+        options.jobs,
+        options.scheduler,
+        seeds,
     )
     report = Report(options.out, known)
     progress = Progress(report, started, plan.budget)

@@ -27,6 +27,7 @@ class Plan:
     seed: int
     timeout: float
     memory_cap: int
+    max_size: int
     jobs: int | None = None
     scheduler: str | None = None
     seeds: tuple[Family, ...] = ()
@@ -63,6 +64,7 @@ def run_campaign(plan: Plan, report: Report, started: float, progress: Callable[
             left,
             plan.timeout,
             plan.memory_cap,
+            plan.max_size,
             known,
             repeats[spec].copy(),
             plan.seeds,

@@ -11,7 +11,6 @@ from typing import Any, Final
 from ..queries.families import Family
 from ..targets.target import ANSWERED, Reply, Target
 
-LARGEST_SIZE: Final = 64
 _NOTICEABLE_SECONDS: Final = 0.006
 _NOISE_SECONDS: Final = 0.000_1
 # Growth that looks steeper than a polynomial of this degree is taken for exponential.
@@ -48,7 +47,7 @@ def _cost(reply: Reply) -> float:
     return reply.seconds if reply.steps is None else reply.steps * _SECONDS_PER_STEP
 
 
-def climb(target: Target, family: Family, timeout: float, largest: int = LARGEST_SIZE) -> Climb:
+def climb(target: Target, family: Family, timeout: float, largest: int) -> Climb:
     """Asks at growing sizes until the growth is steep, the target fails, or the sizes run out."""
     result = Climb()
     builds: list[Point] = []

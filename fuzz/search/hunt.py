@@ -33,8 +33,6 @@ _ROUND_SECONDS: Final = 3.0
 _SHRINK_SECONDS: Final = 8.0
 # While sizes climb, another engine that needs this long is flagged without waiting for the timeout.
 _PROBE_SECONDS: Final = 0.3
-# Anything that doubles shows by this size. The solver's subtyping is held to twice as much.
-_USUAL_LARGEST_SIZE: Final = 32
 _WEIGHTS: Final = {SUBTYPE: 6, INTERSECT: 3, EXPLAIN: 1, DISPATCH: 1}
 # Wrong answers with one cause come in endless variants, and a few show it as well as many.
 _ANSWERS_PER_CAUSE: Final = 3
@@ -52,6 +50,7 @@ class Task:
     seconds_left: float
     timeout: float
     memory_cap: int
+    max_size: int
     known: tuple[Finding, ...]  # this target's findings so far
     repeats: Counter[Group]  # how often shrinking has led to one of those
     seeds: tuple[Family, ...] = ()
@@ -165,7 +164,7 @@ class _Round:
             return 0.0
         self._seen.add(family)
         self.outcome.families += 1
-        symptom, score = self._examine(family, self._largest(family))
+        symptom, score = self._examine(family, self._task.max_size)
         if symptom is None and family.is_sized and family.operation == SUBTYPE:
             symptom = self._examine(family.fixed_at(self._random.choice([2, 3])), 0)[0]
         if symptom is None:
@@ -174,9 +173,6 @@ class _Round:
             return 0.0
         self._pursue(symptom)
         return score
-
-    def _largest(self, family: Family) -> int:
-        return growth.LARGEST_SIZE if (self.target.spec, family.operation) == (SOLVER, SUBTYPE) else _USUAL_LARGEST_SIZE
 
     def _examine(self, family: Family, largest: int) -> tuple[Symptom | None, float]:
         if not family.is_sized:
@@ -204,7 +200,7 @@ class _Round:
                 return None
             if family.is_sized != symptom.family.is_sized:
                 return None
-            smaller = self._examine(family, min(self._largest(family), 2 * symptom.size + 4))[0]
+            smaller = self._examine(family, min(self._task.max_size, 2 * symptom.size + 4))[0]
             same = smaller and (smaller.kind, smaller.family.operation) == group[:2]
             return smaller if same else None
 

@@ -21,6 +21,7 @@ _MAX_MEMBERS: Final = 81
 _SECOND_OPINION_STEPS: Final = 20_000
 # A flagged family is confirmed at a size where it should take this many timeouts, so that it really hangs.
 _MARGIN: Final = 1_000
+_LARGEST_CONFIRMATION: Final = 64
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def confirmed(target: Target, symptom: Symptom, timeout: float) -> Symptom | Non
     size = symptom.size
     if symptom.kind == TIMEOUT and symptom.family.is_sized:
         hangs_at = growth.size_at(symptom.climb.points, _MARGIN * timeout) or size + 4
-        size = max(size, min(max(hangs_at, size + 2), growth.LARGEST_SIZE))
+        size = max(size, min(max(hangs_at, size + 2), _LARGEST_CONFIRMATION))
     reply = target.ask(symptom.family.at(size), timeout)
     if reply.status not in (TIMEOUT, CRASH) or reply.while_building != (symptom.family.operation == CONSTRUCT):
         return None

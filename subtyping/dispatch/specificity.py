@@ -77,6 +77,7 @@ class _Comparison:
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
         self._bodies: dict[Term, Term] = {}
+        self._standalone: dict[Term, Term] = {}
         self._abstract: dict[Term, tuple[Term, ...]] = {}
         self._repeated: set[Var] = set()
         self._done: dict[tuple[Term, Term, bool], bool] = {}
@@ -92,7 +93,10 @@ class _Comparison:
 
     def _below(self, left: Term, right: Term) -> bool:
         """Subtyping of two parts, each with its own variables bound around it."""
-        return self._solver.holds(_standalone(left), _standalone(right))
+        for part in left, right:
+            if part not in self._standalone:
+                self._standalone[part] = close_binders(outermost_first(part.variables), part)
+        return self._solver.holds(self._standalone[left], self._standalone[right])
 
     def _same(self, left: Term, right: Term) -> bool:
         return self._below(left, right) and self._below(right, left)
@@ -269,10 +273,6 @@ def _is_union(term: Term) -> bool:
 
 def _written(term: Tuple) -> tuple[Term, ...]:
     return term.elements if term.tail is None else (*term.elements, term.tail)
-
-
-def _standalone(term: Term) -> Term:
-    return close_binders(outermost_first(term.variables), term) if term.variables else term
 
 
 def _ties_parameters(term: Data) -> bool:

@@ -6,6 +6,7 @@ all members, and it solves independent groups of goals apart and remembers their
 """
 
 from collections.abc import Hashable, Iterator
+from functools import partial
 from typing import Final, TypeVar
 
 from ..terms import intern
@@ -17,16 +18,20 @@ from .store import Store
 
 # Once this many options of a choice have survived a trial, it is not forced, and the rest can wait.
 _TRIALS: Final = 3
+# After this many dead ends, each option is first tried by itself.
+_PATIENCE: Final = 8
 _Store = TypeVar("_Store", bound=Store)
 
 
 class Search:
-    __slots__ = ("_outcomes", "_widen")
+    __slots__ = ("_alone", "_dead_ends", "_outcomes", "_widen")
 
     def __init__(self, least_values: bool = False) -> None:
         """With `least_values`, no variable is given more than its uses call for."""
         self._widen = not least_values
         self._outcomes: dict[Hashable, bool] = {}
+        self._alone: dict[tuple[Goal, ...], bool] = {}
+        self._dead_ends = 0
 
     def solve(self, store: Store) -> Store | None:
         """A store in which all the choices are made, or None.
@@ -73,12 +78,23 @@ class Search:
         rest = [other for other in group if other is not choice]
         failed: tuple[Goal, ...] = ()
         for option in options(store.scopes, choice):
-            if not mirror_images(store, group, failed, option):
+            if not mirror_images(store, group, failed, option) and self._holds_alone(store, option):
                 trial = store.branch(rest)
                 if trial.add(option) and (solved := self._solve_groups(trial)):
                     return solved
+                self._dead_ends += 1
             failed = option
         return None
+
+    def _holds_alone(self, store: Store, option: tuple[Goal, ...]) -> bool:
+        """An option that fails with nothing else known fails in every state, so that is worth finding out once."""
+        if self._dead_ends < _PATIENCE:
+            return True
+        if option not in self._alone:
+            self._alone[option] = True  # for as long as it is being worked out
+            empty = type(store)(store.scopes)
+            self._alone[option] = empty.add(option) and self._solve_groups(empty) is not None
+        return self._alone[option]
 
     def _without_splitting(self, store: Store, group: list[Choice]) -> bool:
         """Tries one right member for all the left's members, whose variables may still vary with them."""
@@ -151,10 +167,15 @@ def _is_guess(choice: Choice) -> bool:
     return bool(choice.goal.left.flags & UNKNOWN)
 
 
+def _crowding(used: set[Var], option: tuple[Goal, ...]) -> tuple[int, bool]:
+    right = option[0].right
+    return len(used & right.variables), type(right) is Var and right not in used
+
+
 def _first_fit(store: Store, spread: bool = False) -> Store | None:
     """Takes the first option of each choice that fits, with one environment for all left members.
 
-    With `spread`, options whose variables are still unused come first.
+    With `spread`, options whose variables are still unused come first, and a bare variable comes last.
     """
     waiting = sorted(store.choices, key=_is_guess)[::-1]
     while waiting:
@@ -164,12 +185,13 @@ def _first_fit(store: Store, spread: bool = False) -> Store | None:
         offered = [(below(left, right, place.shared()),)] if choice.universal else list(choice.options)
         if spread:
             used = store.bounds.keys() | store.settled.keys()
-            offered.sort(key=lambda option: len(used & option[0].right.variables))
+            offered.sort(key=partial(_crowding, used))
         for option in offered:
             trial = store.branch()
             if trial.add(option):
                 store = trial
-                waiting += trial.choices[::-1]
+                # A left variable offers no structure that could pin anything, so it waits for those that do.
+                waiting += sorted(trial.choices, key=lambda choice: type(choice.goal.left) is Var)[::-1]
                 break
         else:
             return None

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Callable, Collection
 from typing import Final
 
+from ..caches import memo_table
 from ..engines.store import NO_BOUNDS
 from ..errors import InvalidType, TooLarge
 from ..terms import intern
@@ -20,6 +21,7 @@ from .constraints import Constraints
 
 # A bound that goes round in a circle is widened to a closed type, which is costly and says little.
 _LOOSENED_BOUNDS: Final = 2
+_loosened: Final[dict[Term, Term]] = memo_table()
 
 
 class Solution:
@@ -143,6 +145,7 @@ class _Closing:
     def bind(self, term: Term) -> Term:
         term = self._solution.of(term)
         self._gather(term)
+        self._solution.store.scopes.judge.spend(8 + 4 * len(self._solution.store.bounds))
         waiting = list(self._uppers)
         bound = []
         while waiting:
@@ -250,8 +253,12 @@ def has_one_subtype(term: Term) -> bool:
 
 def loosened(term: Term) -> Term:
     """A closed type above `term`, whatever its variables are."""
-    variables = outermost_first(term.variables)
-    return bind_naturally(variables, term, [v for v in variables if may_be_diagonal(v.usage, v.lower)])
+    result = _loosened.get(term)
+    if result is None:
+        variables = outermost_first(term.variables)
+        diagonal = [variable for variable in variables if may_be_diagonal(variable.usage, variable.lower)]
+        result = _loosened[term] = bind_naturally(variables, term, diagonal)
+    return result
 
 
 def simplified(term: Term) -> Term:
@@ -265,7 +272,16 @@ def simplified(term: Term) -> Term:
 
 def bind_naturally(variables: list[Var], body: Term, diagonal: Collection[Var]) -> Term:
     """Binds the variables such that only those in `diagonal` can be, and drops those that say nothing."""
-    for variable in reversed(variables):
+    variables = [variable for variable in variables if variable in body.variables]
+    # The innermost ones that are used as parameters stay as they are, so one pass binds them all.
+    doubtful = len(variables)
+    if doubtful > 2 and type(body) is not Var:
+        whole, doubtful = close_binders(variables, body), 0
+        for count in range(1, len(variables) + 1):
+            assert type(whole) is Where
+            whole, doubtful = whole.body, doubtful if whole.usage == Usage.INVARIANT else count
+        body = close_binders(variables[doubtful:], body)
+    for variable in reversed(variables[:doubtful]):
         if variable not in body.variables:
             continue
         binder = close_binders([variable], body)

@@ -106,8 +106,6 @@ class Constraints(Store):
 
     def solutions(self) -> list[Self]:
         """Stores with no choice left, which between them allow all that this one does."""
-        if not self.choices:
-            return [self]
         start = propagate(self)
         if start is None or Search().solve(start.fork()) is None:
             return []

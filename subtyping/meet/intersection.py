@@ -17,6 +17,7 @@ from ..terms.intern import BOTTOM
 from ..terms.nodes import Term, Tuple, Union, Where
 from ..terms.order import compare
 from .closing import simplified
+from .effort import Effort
 from .meeting import Meeting
 from .overlap import OverlapIndex, plainly_disjoint
 
@@ -70,7 +71,8 @@ class Intersector(Solver):
         first, second = narrow_scopes(simplified(left)), narrow_scopes(simplified(right))
         if (first, second) != (left, right) and Where not in (type(first), type(second)):
             return self.meet(first, second)
-        pieces = [piece for piece in Meeting(self, self.meet).intersect(first, second) if piece is not BOTTOM]
+        meeting = Meeting(Effort(self), self.meet)
+        pieces = [piece for piece in meeting.intersect(first, second) if piece is not BOTTOM]
         hull = _hull(pieces)
         return hull if hull is not None and self.holds(hull, left) and self.holds(hull, right) else make_union(pieces)
 

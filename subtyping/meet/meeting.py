@@ -4,12 +4,11 @@ The variables of both sides become unknowns. Walking the two types gives alterna
 and the constraints under which that term lies in both; the intersection is the union of them all.
 """
 
-import functools
 from collections import Counter
 from collections.abc import Callable
 from typing import Final, NamedTuple
 
-from ..engines.goals import Goal, Judge, Place, Scopes
+from ..engines.goals import Goal, Place, Scopes
 from ..engines.screening import are_disjoint_by_name
 from ..engines.store import MANY, NO_BOUNDS
 from ..errors import InvalidType, TooLarge
@@ -22,6 +21,7 @@ from ..terms.nodes import CONCRETE, FLEXIBLE, SPLITS, Bound, Data, Term, Tuple, 
 from ..terms.occurrences import Usage
 from .closing import Solution, closed, has_one_subtype, loosened, simplified
 from .constraints import INSIDE, Ceiling, Constraints
+from .effort import Effort
 
 # Past this many alternatives, each position of a tuple is widened to a single one.
 _MAX_ALTERNATIVES: Final = 160
@@ -36,18 +36,18 @@ class Alternative(NamedTuple):
 
 
 class Meeting:
-    def __init__(self, judge: Judge, meet_closed: Callable[[Term, Term], Term]) -> None:
+    def __init__(self, judge: Effort, meet_closed: Callable[[Term, Term], Term]) -> None:
         self._judge = judge
         self._meet_closed = meet_closed
         self._scopes = Scopes(judge, frozenset())
         self._unknowns: list[Var] = []
         self._in_bounds: set[Var] = set()
         self._merge_depth = 0
-        self._loosened = functools.cache(loosened)
 
     def intersect(self, left: Term, right: Term) -> list[Term]:
         """Closed types whose union is the intersection."""
         found = self._by_shape(left, right, Constraints(self._scopes))
+        self._judge.scale_to_work_done()
         return [term for term, _ in self._close(found, 0)]
 
     def _unknown(self, name: str, lower: Term, upper: Term, usage: Usage) -> Var:
@@ -100,7 +100,7 @@ class Meeting:
         if type(left) is Where or type(right) is Where:
             for side, other in (left, right), (right, left):
                 # Opening a side that accepts all of the other would only add unknowns.
-                if side.variables and not other.variables and self._judge.holds(self._loosened(side), other):
+                if side.variables and not other.variables and self._judge.holds(loosened(side), other):
                     return [Alternative(side, store)]
             return self._meet(self._open(left), self._open(right), store)
         if type(left) is Tuple and type(right) is Tuple:
@@ -306,8 +306,10 @@ class Meeting:
         ]
         while waiting:
             (term, before), merges = waiting.pop()
-            for store in before.solutions():
-                crowded = len(done) + len(waiting) > 2 * _MAX_ALTERNATIVES or self._merge_depth >= _NESTED_MERGES
+            solutions = self._judge.unless_tired(before.solutions) if before.choices else [before]
+            for store in [before.branch()] if solutions is None else solutions:
+                crowded = len(done) + len(waiting) > 2 * _MAX_ALTERNATIVES
+                crowded |= self._merge_depth >= _NESTED_MERGES or self._judge.is_tired
                 self._merge_depth += 1
                 merged = self._merge_uppers(store, first, last) if merges and not crowded else None
                 self._merge_depth -= 1

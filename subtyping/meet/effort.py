@@ -1,0 +1,64 @@
+"""How much work one intersection may put into being tight.
+
+Leaving a constraint out only widens the result, so past this allowance the optional work stops.
+Only the intersection's own steps count, and not those of the closed questions that it asks. So the
+result is the same whatever the memo holds.
+"""
+
+from collections.abc import Callable
+from typing import Final, TypeVar
+
+from ..engines.goals import Judge
+from ..terms.nodes import Term
+
+# No pair of Base's signatures needs a tenth of this.
+_ALLOWANCE: Final = 15_000
+_Result = TypeVar("_Result")
+
+
+class _Tired(Exception):
+    pass
+
+
+class Effort(Judge):
+    """Passes questions and steps on to the query's own judge."""
+
+    __slots__ = ("_judge", "_optional")
+
+    def __init__(self, judge: Judge) -> None:
+        super().__init__(_ALLOWANCE)
+        self._judge = judge
+        self._optional = False
+
+    def holds(self, left: Term, right: Term) -> bool:
+        return self._judge.holds(left, right)
+
+    def equal(self, left: Term, right: Term) -> bool:
+        return self._judge.equal(left, right)
+
+    def candidates(self, left: Term, right: Term) -> list[Term]:
+        return self._judge.candidates(left, right)
+
+    def spend(self, steps: int = 1) -> None:
+        self._judge.spend(steps)
+        self.steps += steps
+        if self._optional and self.steps > self.limit:
+            raise _Tired
+
+    def scale_to_work_done(self) -> None:
+        """Large types take many steps just to walk, and get an allowance to match."""
+        self.limit += 2 * self.steps
+
+    @property
+    def is_tired(self) -> bool:
+        return self.steps > self.limit
+
+    def unless_tired(self, work: Callable[[], _Result]) -> _Result | None:
+        """None if the allowance runs out before `work` ends."""
+        self._optional = True
+        try:
+            return work()
+        except _Tired:
+            return None
+        finally:
+            self._optional = False
