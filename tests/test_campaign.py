@@ -1,0 +1,150 @@
+"""`python -m fuzz`, from the outside."""
+
+import json
+import os
+import pickle
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import find
+from support import ENVIRONMENT, ROOT, run_python
+from test_targets import faulty
+
+from fuzz.results.seeds import load_seeds
+from fuzz.search import strategies
+from fuzz.targets import engines
+
+TOY = "cmd=" + shlex.join([sys.executable, str(ROOT / "examples/toy_checker.py")])
+STORED = ROOT / "tests/data/format-1"
+
+
+def fuzz(*arguments):
+    return run_python("-m", "fuzz", *arguments)
+
+
+def findings(folder):
+    return json.loads((folder / "report.json").read_text("utf-8"))["findings"]
+
+
+def wait_until(condition):
+    """pytest-timeout ends the wait if the condition never comes."""
+    while not condition():
+        time.sleep(0.05)
+
+
+def start_until_a_finding(out, *arguments):
+    command = [sys.executable, "-m", "fuzz", "--budget", "100s", "--seed", "1", "--timeout", "200ms", "--out", out]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    process = subprocess.Popen([*command, *arguments], env=ENVIRONMENT, encoding="utf-8", **pipes)
+    wait_until(lambda: process.poll() is not None or list(out.glob("findings/*.json")))
+    return process
+
+
+def run_until_a_finding(out, *arguments):
+    process = start_until_a_finding(out, *arguments)
+    wait_until(lambda: process.poll() is not None or findings(out))
+    process.send_signal(signal.SIGINT)
+    return process.communicate()[0], process.returncode
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def test_a_blow_up_in_the_reference_is_shown_beside_the_solver_and_fails_nothing(tmp_path):
+    output, _ = run_until_a_finding(tmp_path, "--target", "reference")
+    found = findings(tmp_path)[0]
+    assert (found["target"], found["kind"], found["fails_run"]) == ("reference", "timeout", False)
+    assert found["growth"]["points"] and "the solver takes" in output and "slow by design" in output
+    assert {path.suffix for path in tmp_path.glob(f"findings/{found['id']}.*")} == {".jl", ".json", ".md"}
+    assert "<svg" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_finding_in_the_example_checker_fails_the_run_and_joins_the_corpus(tmp_path):
+    out, kept = tmp_path / "out", tmp_path / "corpus"
+    assert run_until_a_finding(out, "--target", TOY)[1] == 1
+    for path in out.glob("findings/*.json"):
+        assert fuzz("keep", path, "--corpus", kept).returncode == 0
+    assert fuzz("replay", kept).returncode == 0
+    again = fuzz("--budget", "200ms", "--target", TOY, "--out", out, "--corpus", kept)
+    assert again.returncode == 0 and "in the corpus" in again.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_kill_9_loses_no_finding_and_leaves_no_worker(tmp_path):
+    out, pids = tmp_path / "out", tmp_path / "pids"
+    pids.mkdir()
+    process = start_until_a_finding(out, "--target", faulty("hang", pids), "--jobs", "2")
+    process.kill()
+    process.communicate()
+    saved = {path.stem for path in out.glob("findings/*.json")}
+    wait_until(lambda: not any(map(is_running, os.listdir(pids))))
+    resumed = fuzz("--budget", "200ms", "--target", faulty("hang"), "--out", out)
+    assert saved and resumed.returncode == 1 and {found["id"] for found in findings(out)} == saved
+
+
+def test_a_dask_cluster_on_loopback(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster:
+        output, status = run_until_a_finding(
+            tmp_path, "--target", faulty("crash"), "--scheduler", cluster.scheduler_address
+        )
+    assert status == 1 and findings(tmp_path)[0]["kind"] == "crash", output
+
+
+def test_a_users_signatures_can_be_mutated(tmp_path):
+    (tmp_path / "mine.jl").write_text("struct Layer{T} end\nfit(x::Union{Nothing, Layer{T}}) where T\n")
+    drawn = find(strategies.mutated(load_seeds([tmp_path / "mine.jl"]), "subtype"), lambda family: family.is_sized)
+    assert "Layer" in str(drawn) and engines.run(drawn.at(3))["answer"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "words"),
+    [
+        ("answer = false", "answer = true", 1, "should be true"),
+        ("n = 4, answer = false, max_steps = ", "n = 4, answer = false, max_steps = -", 1, "the bound is"),
+        ("format_version = 1", "format_version = 2", 2, "format version 2"),
+        ("Tracked}", "Untracked}", 2, "unknown name Untracked"),
+        ("cases = [", "cases = [[", 2, "not valid TOML"),
+    ],
+)
+def test_replay_notices_a_changed_entry(tmp_path, old, new, status, words):
+    (tmp_path / "entry.toml").write_text((ROOT / "corpus/founding-query.toml").read_text().replace(old, new))
+    result = fuzz("replay", tmp_path)
+    assert result.returncode == status and words in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["--budget", "soon"], ["--jobs", "0"], ["--target", "julia=nowhere"], ["replay", "nowhere"], ["keep", "nowhere"]],
+)
+def test_bad_usage(arguments):
+    result = fuzz(*arguments)
+    assert result.returncode == 2 and "error" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_files_of_format_1_still_open(tmp_path):
+    shutil.copytree(STORED / "run", tmp_path / "run")
+    result = fuzz("--budget", "200ms", "--target", "solver", "--out", tmp_path / "run")
+    stored = [found | {"fails_run": False} for found in findings(STORED / "run")]
+    assert result.returncode == 0 and sorted(findings(tmp_path / "run"), key=str) == sorted(stored, key=str)
+    assert fuzz("replay", STORED / "entry.toml").returncode == 0
+    assert (
+        str(pickle.loads((STORED / "term.pickle").read_bytes())) == "Tuple{Grid{T}, Val{:a}, Vararg{T}} where T<:Real"
+    )
+
+
+def test_a_short_run_finds_a_blow_up_in_julia(julia, tmp_path):
+    output, status = run_until_a_finding(tmp_path, "--target", f"julia={julia}")
+    assert status == 1 and findings(tmp_path)[0]["target_version"].startswith("1.12."), output
