@@ -21,7 +21,8 @@ class Type(NamedTuple):
 
 def read(tokens: list[str]) -> Type:
     """Takes one type off the end of `tokens`, which are in reverse."""
-    name, parts = tokens.pop(), []
+    name = tokens.pop()
+    parts: list[Type] = []
     while tokens and tokens[-1] == ("," if parts else "{"):
         tokens.pop()
         parts.append(read(tokens))

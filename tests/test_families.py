@@ -69,7 +69,7 @@ def test_shrinking_keeps_only_what_the_symptom_needs():
 
     start = family("Tuple{Jar{Rock}, each(Union{Duo{Cat, Tag{$i}}, Dog, Box{Rock}})}", "Tuple{Vararg{T}} where T")
     smallest, finished = shrink(examine(start), examine, float("inf"))
-    assert finished and str(smallest.family) == "NTuple{$n, Union{Cat, Dog}}  <:  Cat"
+    assert finished and str(smallest.family) == "NTuple{$n, Union{Dog, Cat}}  <:  Cat"
 
 
 def test_the_fitted_growth():

@@ -57,11 +57,11 @@ def clashes(left: Term, right: Term, depth: int = _CLASH_DEPTH) -> bool:
 
 
 # The binders around a subterm, innermost first, as a linked list.
-_Scope = tuple[Where, "_Scope"] | None
-_Scoped = tuple[Term, _Scope]
+Binders = tuple[Where, "Binders"] | None
+_Scoped = tuple[Term, Binders]
 
 
-def _erased(term: Term, scope: _Scope) -> _Scoped:
+def erased(term: Term, scope: Binders) -> _Scoped:
     """Steps under binders, and from a bound variable to its upper bound."""
     while True:
         if type(term) is Where:
@@ -106,12 +106,12 @@ class SupertypeIndex:
         for position, entry in enumerate(entries):
             self.add(entry, 1 << position)
 
-    def add(self, entry: Term, mask: int, scope: _Scope = None) -> None:
+    def add(self, entry: Term, mask: int, scope: Binders = None) -> None:
         key = entry, scope if entry.loose else None
         self._unsorted[key] = self._unsorted.get(key, 0) | mask
 
-    def _sort(self, entry: Term, scope: _Scope, mask: int) -> None:
-        entry, scope = _erased(entry, scope)
+    def _sort(self, entry: Term, scope: Binders, mask: int) -> None:
+        entry, scope = erased(entry, scope)
         if type(entry) is Union:
             for member in entry.parts:
                 # A bare variable here could lead through a long chain of bounds.
@@ -134,7 +134,7 @@ class SupertypeIndex:
         for index, part in zip(group.parts, entry.parts, strict=False):
             index.add(part, mask, scope)
 
-    def above(self, term: Term, scope: _Scope = None) -> int:
+    def above(self, term: Term, scope: Binders = None) -> int:
         """A mask with the bit of every entry that may be a supertype of `term`. It may be negative."""
         if self._unsorted:
             with _sorting:
@@ -143,15 +143,15 @@ class SupertypeIndex:
                 self._answers.clear()
                 self._unsorted.clear()
         if term.loose:
-            return self._search(*_erased(term, scope))
+            return self._search(*erased(term, scope))
         found = self._answers.get(term)
         if found is None:
             if len(self._answers) > SCREENED_WIDTH:
                 self._answers.clear()
-            found = self._answers[term] = self._search(*_erased(term, None))
+            found = self._answers[term] = self._search(*erased(term, None))
         return found
 
-    def _search(self, term: Term, scope: _Scope) -> int:
+    def _search(self, term: Term, scope: Binders) -> int:
         found = self._wild
         if type(term) is Value:
             return found | self._values.get(term, 0)
@@ -174,7 +174,7 @@ class SupertypeIndex:
                 found |= mask
         return found
 
-    def _tuples_above(self, term: Tuple, scope: _Scope) -> int:
+    def _tuples_above(self, term: Tuple, scope: Binders) -> int:
         found, count = 0, len(term.elements)
         for (fixed, has_tail), group in self._shapes.items():
             if (count > fixed and not has_tail) or (count < fixed and term.length is None):

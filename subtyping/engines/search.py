@@ -11,6 +11,7 @@ from typing import Final, TypeVar
 
 from ..terms import intern
 from ..terms.nodes import CHOICES, SPLITS, UNKNOWN, Term, Tuple, Var
+from .cover import hardest_member
 from .dependencies import independent_groups, mirror_images, shared_variables, state_key, widen_unconstrained
 from .goals import Choice, Goal, Place, Scopes, below
 from .screening import clashes
@@ -252,6 +253,10 @@ def _examine(store: _Store, choice: Choice, shared: set[Var] | None) -> _Store |
             alive.append(option)
             survivor = trial
     if not alive and choice.may_split:
+        # Every member has to pass, so one is tried before the pieces multiply.
+        left, right, place = choice.goal
+        if not store.branch().add([Goal(hardest_member(left, {}), right, place)]):
+            return None
         trial = store.branch()
         return trial if trial.add(split(store.scopes, choice)) else None
     if len(alive) > 1 or choice.may_split:

@@ -279,7 +279,8 @@ def bind_naturally(variables: list[Var], body: Term, diagonal: Collection[Var]) 
         whole, doubtful = close_binders(variables, body), 0
         for count in range(1, len(variables) + 1):
             assert type(whole) is Where
-            whole, doubtful = whole.body, doubtful if whole.usage == Usage.INVARIANT else count
+            doubtful = doubtful if whole.usage == Usage.INVARIANT else count
+            whole = whole.body
         body = close_binders(variables[doubtful:], body)
     for variable in reversed(variables[:doubtful]):
         if variable not in body.variables:

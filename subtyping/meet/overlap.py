@@ -1,9 +1,10 @@
 """Quick ways to tell that types share no value. None of them ever parts two that do."""
 
+import itertools
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Final
 
-from ..engines.screening import SCREENED_WIDTH, are_disjoint_by_name
+from ..engines.screening import SCREENED_WIDTH, Binders, are_disjoint_by_name, erased
 from ..terms import intern
 from ..terms.builtins import KIND_HEADS
 from ..terms.nodes import IRREGULAR, Data, Term, Tuple
@@ -12,22 +13,32 @@ _INDEX_DEPTH: Final = 4
 _Path = tuple[Hashable, ...]
 
 
-def plainly_disjoint(left: Term, right: Term, depth: int = 2) -> bool:
-    """A quick look at names, lengths and fixed parameters. False settles nothing."""
+def plainly_disjoint(left: Term, right: Term, ours: Binders = None, theirs: Binders = None, depth: int = 2) -> bool:
+    """A quick look at names, lengths, upper bounds and fixed parameters. False settles nothing."""
+    if left is right:
+        return False
+    if are_disjoint_by_name(left, right):
+        return True
+    (left, ours), (right, theirs) = erased(left, ours), erased(right, theirs)
     if left.head is not right.head or left.head is None:
-        return are_disjoint_by_name(left, right)
-    left, right = intern.core(left), intern.core(right)
+        pairs = itertools.product(intern.members(left), intern.members(right))
+        narrow = len(intern.members(left)) * len(intern.members(right)) <= SCREENED_WIDTH
+        return narrow and all(itertools.starmap(are_disjoint_by_name, pairs))
     if type(left) is Tuple and type(right) is Tuple:
         shorter = min(left, right, key=lambda side: len(side.elements))
         if len(left.elements) != len(right.elements) and shorter.tail is None:
             return True
         for first, second in zip(left.elements[: depth and SCREENED_WIDTH], right.elements, strict=False):
-            if first is not second and plainly_disjoint(first, second, depth - 1):
+            if plainly_disjoint(first, second, ours, theirs, depth - 1):
                 return True
         return False
     for first, second in zip(left.parts, right.parts, strict=True) if type(left) is Data else [(left, right)]:
-        if first is not second and first.head is not None and second.head is not None:
-            if first.head is not second.head or not (first.flags | second.flags) & IRREGULAR:
+        if first.head is not None and second.head is not None:
+            if first is not second and (first.head is not second.head or not (first.flags | second.flags) & IRREGULAR):
+                return True
+        elif first.head or second.head:
+            # The other parameter is a variable or a union, and has to equal this one.
+            if are_disjoint_by_name(erased(first, ours)[0], erased(second, theirs)[0]):
                 return True
     return False
 

@@ -1,0 +1,40 @@
+"""`python -m benchmarks [PART...]`."""
+
+import argparse
+import platform
+import shutil
+from pathlib import Path
+
+from . import calls, counterexamples, families, memory, ordinary
+
+PARTS = ["families", "ordinary", "calls", "counterexamples", "memory"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Measures the package beside its peers.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--julia", default="julia", metavar="PATH", help="Julia 1.12 (default: from PATH)")
+    parser.add_argument(
+        "--plot", type=Path, default=Path("docs/growth.svg"), metavar="FILE", help="(default: %(default)s)"
+    )
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    julia = shutil.which(options.julia)
+    if julia is None:
+        parser.error(f"the peer is Julia 1.12, and `{options.julia}` is not a program; give --julia PATH")
+    runs = {
+        "families": lambda: families.run(julia, options.plot),
+        "ordinary": lambda: ordinary.run(julia),
+        "calls": lambda: calls.run(julia),
+        "counterexamples": lambda: counterexamples.run(julia),
+        "memory": memory.run,
+    }
+    print(f"Python {platform.python_version()} on {platform.machine()}")
+    for part in options.parts or PARTS:
+        print(f"\n{part}", flush=True)
+        runs[part]()
+
+
+if __name__ == "__main__":
+    main()

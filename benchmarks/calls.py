@@ -1,0 +1,85 @@
+"""Dispatch: warm calls beside ovld and plum, and cold lookups in large tables."""
+
+import subprocess
+import timeit
+from collections.abc import Callable
+from typing import Any, Final
+
+from subtyping import GenericFunction, MethodTable, Universe, clear_caches
+
+from .timing import ROUNDS, best_seconds
+
+_CALLS: Final = 200_000
+_LOOKUPS: Final = 400
+_METHODS: Final = {
+    "(::Int, ::Int)": (int, int),
+    "(::Float64, ::Float64)": (float, float),
+    "(::String, ::Any)": (str, object),
+    "(::Any, ::Any)": (object, object),
+}
+_TYPE_METHODS: Final = {"(::Type{Int}, ::Int)": (type[int], int), "(::Type{String}, ::Any)": (type[str], object)}
+
+
+def _method(annotations: tuple[Any, ...]) -> Callable[[Any, Any], int]:
+    def method(x: Any, y: Any) -> int:
+        return 0
+
+    method.__annotations__ = dict(zip("xy", annotations, strict=True))
+    return method
+
+
+def _dispatchers(methods: dict[str, Any]) -> dict[str, Any]:
+    import ovld
+    import plum
+
+    ours, first_peer, second_peer = GenericFunction("f"), ovld.Ovld(), plum.Function(_method((object, object)))
+    for signature, annotations in methods.items():
+        ours.method(signature)(_method(annotations))
+        first_peer.register(_method(annotations))
+        second_peer.register(_method(annotations))
+    first_peer.ensure_compiled()
+    return {"ovld": first_peer.dispatch, "plum": second_peer, "subtyping": ours}
+
+
+def _warm_calls() -> None:
+    for call, methods in ("f(1, 2)", _METHODS), ("f(int, 2)", _TYPE_METHODS):
+        timers = {name: timeit.Timer(call, globals={"f": f}) for name, f in _dispatchers(methods).items()}
+        rounds = [{name: timer.timeit(_CALLS) / _CALLS for name, timer in timers.items()} for _ in range(ROUNDS)]
+        best = {name: min(times[name] for times in rounds) for name in timers}
+        for name, seconds in best.items():
+            print(f"  {call:10}{name:10}{seconds * 1e9:8.0f} ns {seconds / best['ovld']:6.2f} × ovld")
+
+
+def _cold_lookup(count: int) -> float:
+    universe = Universe.julia()
+    universe.declare("\n".join(f"struct K{number}{{T}} end" for number in range(count)))
+    signatures = [universe.parse(f"Tuple{{K{number}{{T}}, T}} where T<:Real") for number in range(count)]
+    calls = [universe.parse(f"Tuple{{K{number * count // _LOOKUPS}{{Int}}, Int}}") for number in range(_LOOKUPS)]
+    tables: list[MethodTable] = []
+
+    def new_table() -> None:
+        tables[:] = [MethodTable()]
+        for signature in signatures:
+            tables[0].add(signature, None)
+        clear_caches()
+
+    return best_seconds(lambda: [tables[0].lookup(call) for call in calls], new_table) / _LOOKUPS
+
+
+def _convert_matches(julia: str) -> None:
+    universe = Universe.julia()
+    universe.declare("struct Tracked{T} end")
+    table = MethodTable(universe=universe)
+    command = [julia, "--startup-file=no", "-e", "foreach(m -> println(m.sig), methods(convert))"]
+    for signature in subprocess.check_output(command, encoding="utf-8", timeout=60).splitlines():
+        table.add(signature, None)
+    call = universe.parse("Tuple{typeof(convert), Type{T}, T} where T<:NTuple{30, Union{Nothing, Tracked}}")
+    seconds = best_seconds(lambda: table.matches(call), clear_caches)
+    print(f"  matches on the 30-union call among {len(table)} convert methods, cold: {seconds * 1000:.1f} ms")
+
+
+def run(julia: str) -> None:
+    _warm_calls()
+    few, many = _cold_lookup(500), _cold_lookup(5000)
+    print(f"  cold lookup: {few * 1e6:.0f} µs among 500 methods, {many * 1e6:.0f} µs among 5,000: {many / few:.2f} ×")
+    _convert_matches(julia)
