@@ -12,7 +12,7 @@ from .errors import LimitReached
 MAX_DEPTH = 2_500
 # A tuple is stored element by element, so `NTuple{n,T}` costs memory in proportion to n.
 MAX_WIDTH = 100_000
-# Over a thousand times what a pair of Base's signatures needs, and a few seconds of work.
+# Hundreds of times what any pair of Base's signatures needs, and a few seconds of work.
 DEFAULT_STEPS = 1_000_000
 # Entries in one memo table. A full table is emptied between queries, which keeps memory flat.
 MAX_MEMO = 1 << 17

@@ -58,7 +58,7 @@ def is_subtype(
                 return answer
             if type(left) in _TYPES and type(right) in _TYPES and nested.count <= MAX_MEMO:
                 if not (left.variables or right.variables):  # type: ignore[union-attr]
-                    return Solver().holds(left, right)  # type: ignore[arg-type]
+                    return left is right or Solver().holds(left, right)  # type: ignore[arg-type]
         except (LimitReached, TooLarge) as error:
             raise _undecided(as_type(left, None), "<:", as_type(right, None), error) from None
         except (RecursionError, TypeError):

@@ -207,10 +207,10 @@ def test_the_memo_and_the_intern_table_stay_bounded(monkeypatch):
     box, right = parse("Box"), parse("Tuple{Box{T}, Any} where T")
     gc.collect()
     before = len(intern._table)
-    for number in range(10_000):
+    for number in range(20_000 + 2 * before):
         assert is_subtype(subtyping.tuple_of(subtyping.apply(box, number), box), right)
     gc.collect()
-    assert len(intern._table) - before < 3_000
+    assert len(intern._table) - before < max(10_000, 2 * before)
 
 
 def test_threads_build_one_term_and_get_one_answer():

@@ -24,7 +24,7 @@ def reach(store: Store, terms: Iterable[Term]) -> set[Var]:
             found.add(variable)
             if variable in store.bounds and variable not in store.settled:
                 waiting += _flexible(store.bounds[variable].terms())
-    store.scopes.judge.spend(1 + len(found) // 16)
+    store.scopes.judge.spend(1 + len(found) // 8)
     return found
 
 
@@ -71,6 +71,7 @@ def widen_unconstrained(store: Store) -> None:
     """
     goals = [choice.goal for choice in store.choices]
     variables = reach(store, [side for goal in goals for side in goal[:2]]).difference(store.settled)
+    store.scopes.judge.spend(len(variables))
     constrained = set(_flexible([goal.left for goal in goals]))
     rights = [goal.right for goal in goals]
     for variable in variables:

@@ -2,8 +2,9 @@
 
 from typing import Final, NamedTuple
 
+from ..caches import memo_table
 from ..terms import intern
-from ..terms.binding import open_binders
+from ..terms.binding import instantiate
 from ..terms.intern import ANY, BOTTOM
 from ..terms.nodes import CHOICES, COUNTS, FLEXIBLE, OPENS, PINNED, RIGID, SPLITS, Term, Tuple, Union, Var, Where
 from ..terms.occurrences import Usage
@@ -11,6 +12,8 @@ from .budget import Meter
 from .rules import narrowed
 
 ROOT: Final = 0
+# Variables are interned, so queries that share a side open it alike.
+_bodies: Final[dict[tuple[Term, ...], Term]] = memo_table()
 
 
 class Judge(Meter):
@@ -101,17 +104,18 @@ class Scopes:
         if opening is None:
             place = goal.place
             assert place is not None
-
-            def make(binder: Where, lower: Term, upper: Term) -> Var:
-                variable = self.variable(binder.name, lower, upper, binder.usage, role, place.level)
+            variables: list[Var] = []
+            while type(term) is Where:
+                lower, upper = instantiate(term.lower, variables), instantiate(term.upper, variables)
+                variables.append(self.variable(term.name, lower, upper, term.usage, role, place.level))
                 if role == FLEXIBLE:
-                    self.homes[variable] = Place(
-                        place.level, -self.site(place.site, -binder.depth), place.repeats_below
-                    )
-                return variable
-
-            opening = self._openings[goal, role] = open_binders(term, make)
-            self.judge.spend(3 * len(opening[0]) + len(opening[1].parts))
+                    site = -self.site(place.site, -term.depth)
+                    self.homes[variables[-1]] = Place(place.level, site, place.repeats_below)
+                term = term.body
+            key = term, *variables
+            body = _bodies.get(key) or _bodies.setdefault(key, instantiate(term, variables))
+            opening = self._openings[goal, role] = variables, body
+            self.judge.spend(3 * len(variables) + len(body.parts))
         return opening
 
     def any_length(self, goal: Goal) -> Term:

@@ -1,4 +1,4 @@
-"""One pass over an ordinary signature, with no variable opened and no store.
+"""One pass over an ordinary signature, with no right variable opened and no store.
 
 Most right sides leave nothing to search for: parameters pin their variables, and the bounds are
 checked afterwards. `match(judge, left, right)` equals `witness(left, right) is not None` wherever
@@ -9,8 +9,10 @@ from __future__ import annotations
 
 from typing import Final
 
+from ..caches import memo_table
+from ..terms.binding import open_binders
 from ..terms.builtins import KIND_HEADS, inherited_parameters
-from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, core, integer, may_be_diagonal
+from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, core, integer, may_be_diagonal, members
 from ..terms.nodes import (
     CHOICES,
     CONCRETE,
@@ -28,10 +30,11 @@ from ..terms.nodes import (
 )
 from . import rules
 from .goals import Judge
-from .screening import clashes
+from .screening import SCREENED_WIDTH, clashes
 
 # The pass has no memo, so it takes only right sides that are small even as trees.
 MAX_SIZE: Final = 400
+_openings: Final[dict[Term, list[tuple[list[Var], Term]]]] = memo_table()
 
 
 class _Slot:
@@ -46,12 +49,31 @@ class _Slot:
         self.lowers: tuple[Term, ...] = ()
 
 
+class _Pass:
+    """The slots whose bounds are still to check, and the left variables in use."""
+
+    __slots__ = ("taken", "unchecked")
+
+    def __init__(self, taken: frozenset[Var]) -> None:
+        self.taken = taken
+        self.unchecked: list[_Slot] = []
+
+    def opened(self, left: Where) -> Term:
+        """The body of `left`, with variables that no other part of the question has."""
+        openings = _openings.setdefault(left, [])
+        opening = next((known for known in openings if self.taken.isdisjoint(known[0])), None)
+        if opening is None:
+            openings.append(opening := open_binders(left))
+        self.taken = self.taken.union(opening[0])
+        return opening[1]
+
+
 def match(judge: Judge, left: Term, right: Where) -> bool | None:
-    unchecked: list[_Slot] = []
-    verdict = _below(judge, left, right, (), unchecked, False)
+    state = _Pass(left.variables | right.variables if right.variables else left.variables)
+    verdict = _below(judge, left, right, (), state, False)
     # Inner variables first, since their bounds say more about the outer ones.
-    while verdict and unchecked:
-        verdict = _within_bounds(judge, unchecked.pop(), unchecked)
+    while verdict and state.unchecked:
+        verdict = _within_bounds(judge, state.unchecked.pop(), state)
     return verdict
 
 
@@ -65,7 +87,7 @@ def match_unopened(judge: Judge, left: Where, right: Term) -> bool | None:
         binders.append(inner)
     surplus = len(body.elements) - len(pattern.elements)
     verdict: bool | None = True if pattern is right and pattern.length is None else None
-    for element, slot in zip(body.elements, pattern.elements + (pattern.tail or BOTTOM,) * surplus, strict=False):
+    for element, slot in zip(body.elements, pattern.elements + (pattern.tail or BOTTOM,) * surplus):
         if slot is ANY or slot.loose:
             continue
         if type(element) is Bound and not slot.variables:
@@ -88,16 +110,16 @@ def _accepts_every_instance(slot: Term, element: Term) -> bool:
 
 
 def _below(
-    judge: Judge, left: Term, right: Term, scope: tuple[_Slot, ...], unchecked: list[_Slot], in_bound: bool
+    judge: Judge, left: Term, right: Term, scope: tuple[_Slot, ...], state: _Pass, in_bound: bool
 ) -> bool | None:
     """`scope` has the innermost variable first."""
     if type(left) is Var and type(right) is not Bound:
         if right.head is None or left.role == PINNED:
             return None
-        return _below(judge, left.upper, right, scope, unchecked, in_bound)
+        return _below(judge, left.upper, right, scope, state, in_bound)
     while type(right) is Where:
         scope = (_Slot(right, scope), *scope)
-        unchecked.append(scope[0])
+        state.unchecked.append(scope[0])
         right = right.body
     if type(right) is Bound:
         slot = scope[right.index]
@@ -105,28 +127,43 @@ def _below(
             return None
         slot.lowers += (left,)
         return True
+    if type(left) is Where and not (in_bound or left.flags & CHOICES):
+        return _below(judge, state.opened(left), right, scope, state, False)
     if type(left) is Data and type(right) is Data:
         if right.head not in left.head.ancestors:
             return None if left.head is TYPE_HEAD else False
         return None if left.head in KIND_HEADS else _equal(judge, inherited_parameters(left, right.head), right, scope)
     if type(left) is Tuple and type(right) is Tuple:
-        return _tuple(judge, left, right, scope, unchecked, in_bound)
+        return _tuple(judge, left, right, scope, state, in_bound)
     if left is BOTTOM or clashes(left, right):
         return left is BOTTOM
+    if type(left) is Union and len(left.parts) <= SCREENED_WIDTH and left.size <= MAX_SIZE:
+        return None if all(_may_fit(judge, member, right, scope, state, in_bound) for member in left.parts) else False
     if type(right) is not Union or left.flags & (CHOICES | OPENS):
         return None
-    members = [member for member in right.parts if not clashes(left, member)]
-    for member in members:
+    possible = [member for member in right.parts if not clashes(left, member)]
+    for member in possible:
         if not member.loose and judge.holds(left, member):
             return True
-    members = [member for member in members if member.loose]
-    if len(members) == 1:
-        return _below(judge, left, members[0], scope, unchecked, in_bound)
-    return None if members else False
+    possible = [member for member in possible if member.loose]
+    if len(possible) > 1:
+        possible = [member for member in possible if _may_fit(judge, left, member, scope, state, in_bound)]
+    if len(possible) == 1:
+        return _below(judge, left, possible[0], scope, state, in_bound)
+    return None if possible else False
+
+
+def _may_fit(judge: Judge, left: Term, right: Term, scope: tuple[_Slot, ...], state: _Pass, in_bound: bool) -> bool:
+    """Tries a member of a union on either side, and leaves the slots as they were."""
+    saved = [(slot.value, slot.lowers) for slot in scope]
+    verdict = _below(judge, left, right, scope, _Pass(state.taken), in_bound)
+    for slot, before in zip(scope, saved):
+        slot.value, slot.lowers = before
+    return verdict is not False
 
 
 def _tuple(
-    judge: Judge, left: Tuple, right: Tuple, scope: tuple[_Slot, ...], unchecked: list[_Slot], in_bound: bool
+    judge: Judge, left: Tuple, right: Tuple, scope: tuple[_Slot, ...], state: _Pass, in_bound: bool
 ) -> bool | None:
     slots = right.elements
     surplus = len(left.elements) - len(slots)
@@ -148,9 +185,9 @@ def _tuple(
             verdict = _pin(judge, integer(surplus), right.length, scope)
             if not verdict:
                 return verdict
-    for element, slot in zip(left.elements, slots, strict=False):
+    for element, slot in zip(left.elements, slots):
         if slot.loose:
-            verdict = _below(judge, element, slot, scope, unchecked, in_bound)
+            verdict = _below(judge, element, slot, scope, state, in_bound)
             if not verdict:
                 return verdict
         elif element is not slot and not judge.holds(element, slot):
@@ -159,7 +196,7 @@ def _tuple(
 
 
 def _equal(judge: Judge, parameters: tuple[Term, ...], right: Term, scope: tuple[_Slot, ...]) -> bool | None:
-    for value, pattern in zip(parameters, right.parts, strict=False):
+    for value, pattern in zip(parameters, right.parts):
         if value is not pattern:
             verdict = _pin(judge, value, pattern, scope)
             if not verdict:
@@ -180,10 +217,13 @@ def _pin(judge: Judge, value: Term, pattern: Term, scope: tuple[_Slot, ...]) -> 
         return value.head is pattern.head and _equal(judge, value.parts, pattern, scope)
     if type(value) is Tuple and type(pattern) is Tuple and value.tail is None and pattern.tail is None:
         return len(value.parts) == len(pattern.parts) and _equal(judge, value.parts, pattern, scope)
-    return False if clashes(value, pattern) else None
+    if type(value) is Var and value.lower is BOTTOM:
+        # Nothing with a name is below a left variable that has no lower bound.
+        return False if any(member.head for member in members(pattern)) else None
+    return False if clashes(value, pattern) or any(clashes(member, value) for member in members(pattern)) else None
 
 
-def _within_bounds(judge: Judge, slot: _Slot, unchecked: list[_Slot]) -> bool | None:
+def _within_bounds(judge: Judge, slot: _Slot, state: _Pass) -> bool | None:
     binder, lowers, value = slot.binder, slot.lowers, slot.value
     if binder.lower.loose:
         return None
@@ -203,5 +243,5 @@ def _within_bounds(judge: Judge, slot: _Slot, unchecked: list[_Slot]) -> bool | 
         elif lower.flags & (CHOICES | OPENS) or len(lowers) > 1:
             return None
         elif lower is not BOTTOM:
-            return _below(judge, lower, binder.upper, slot.outer, unchecked, True)
+            return _below(judge, lower, binder.upper, slot.outer, state, True)
     return True

@@ -10,6 +10,7 @@ from ..terms.nodes import FLEXIBLE, IRREGULAR, PINNED, Bound, Data, Head, Term, 
 
 # How far down the screens look. Deeper differences are left to the solver, which has a memo.
 _CLASH_DEPTH: Final = 2
+_BOUNDS_DEPTH: Final = 3
 _INDEX_DEPTH: Final = 5
 # Below the top level, only this many members or elements are looked at.
 SCREENED_WIDTH: Final = 16
@@ -44,11 +45,11 @@ def clashes(left: Term, right: Term, depth: int = _CLASH_DEPTH) -> bool:
         if (surplus > 0 and right.tail is None) or (surplus < 0 and left.length is None):
             return True
         elements = left.elements if depth == _CLASH_DEPTH else left.elements[: depth and SCREENED_WIDTH]
-        for below, above in zip(elements, right.elements, strict=False):
+        for below, above in zip(elements, right.elements):
             if below is not above and above is not ANY and clashes(below, above, depth - 1):
                 return True
         return False
-    for first, second in zip(left.parts, right.parts, strict=False):
+    for first, second in zip(left.parts, right.parts):
         if type(second) is Var and second.role == PINNED:
             second = second.upper
         if first is not second and not (first.flags | second.flags) & IRREGULAR:
@@ -73,6 +74,32 @@ def erased(term: Term, scope: Binders) -> _Scoped:
             term, scope = scope[0].upper, scope[1]
         else:
             return term, scope if term.loose else None
+
+
+def escapes(left: Term, right: Term, ours: Binders = None, theirs: Binders = None, depth: int = _BOUNDS_DEPTH) -> bool:
+    """Whether some member of `left` is plainly outside `right`, judging variables by their upper bounds."""
+    if right is ANY or (left is right and not left.loose):
+        return False
+    (left, ours), (right, theirs) = erased(left, ours), erased(right, theirs)
+    if type(left) is Union and depth:
+        return any(escapes(member, right, ours, theirs, depth - 1) for member in left.parts[:_UNION_MEMBERS])
+    if left.head is not right.head or left.head is None or not depth:
+        return clashes(left, right)
+    if type(left) is Tuple and type(right) is Tuple:
+        surplus = len(left.elements) - len(right.elements)
+        if (surplus > 0 and right.tail is None) or (surplus < 0 and left.length is None):
+            return True
+        for below, above in zip(left.elements[:SCREENED_WIDTH], right.elements):
+            if escapes(below, above, ours, theirs, depth - 1):
+                return True
+        return False
+    for first, second in zip(left.parts, right.parts):
+        if not (first.flags | second.flags) & IRREGULAR:
+            if first is not second:
+                return True
+        elif escapes(first, second, ours, theirs, depth - 1):
+            return True
+    return type(left) is Value and type(right) is Value and left is not right
 
 
 class _Group:
@@ -131,7 +158,7 @@ class SupertypeIndex:
             self._wild |= mask
             return
         group.mask |= mask
-        for index, part in zip(group.parts, entry.parts, strict=False):
+        for index, part in zip(group.parts, entry.parts):
             index.add(part, mask, scope)
 
     def above(self, term: Term, scope: Binders = None) -> int:
@@ -169,7 +196,7 @@ class SupertypeIndex:
             if group is not None:
                 mask = group.mask
                 if head is term.head:
-                    for index, part in zip(group.parts, term.parts, strict=False):
+                    for index, part in zip(group.parts, term.parts):
                         mask &= index.above(part, scope)
                 found |= mask
         return found

@@ -17,12 +17,14 @@ from .goals import Judge, Scopes
 from .matching import MAX_SIZE, match, match_unopened
 from .rules import stretches
 from .scoping import narrow_scopes
-from .screening import SupertypeIndex, clashes, set_bits
+from .screening import SupertypeIndex, clashes, escapes, set_bits
 from .search import Search, may_hold, outermost_goal, telling_position
 from .store import Store, may_hide_variable
 
 # A union with more members than this gets an index.
 _WIDE: Final = 8
+# A right side of up to this many nodes is solved sooner than it is taken apart.
+_SMALL: Final = 30
 
 # Only finished answers are written, so an interrupted or undecided query leaves the memo sound.
 # `answers[right][left]` makes no key object, which spares both the lookup and the garbage collector.
@@ -103,14 +105,13 @@ class Solver(Judge):
             return self.holds(left, right.lower)
         if type(right) is Union and (not left.flags & CHOICES or type(left) is not Where):
             return self._union(left, right)
-        if clashes(left, right):
+        if type(left) is Where and (verdict := match_unopened(self, left, right)) is not None:
+            return verdict
+        if escapes(left, right):
             return False
         if type(left) is Where:
-            verdict = match_unopened(self, left, right)
-            if verdict is not None:
-                return verdict
             return self.holds(self._opened(left, right), right)
-        narrow = narrow_scopes(right)
+        narrow = narrow_scopes(right) if right.size > _SMALL or left.flags & CHOICES else right
         return self.witness(left, right) is not None if narrow is right else self.holds(left, narrow)
 
     def _opened(self, left: Where, right: Term) -> Term:
@@ -129,7 +130,7 @@ class Solver(Judge):
                 return kind_of(left.parts[0]) is right
             if left.head in KIND_HEADS:
                 return type(right.parts[0]) is Var and self.holds(TYPE_HEAD.wrapper, right)
-        for first, second in zip(inherited_parameters(left, right.head), right.parts, strict=False):
+        for first, second in zip(inherited_parameters(left, right.head), right.parts):
             if first is not second and not self.equal(first, second):
                 return False
         return True
@@ -142,7 +143,7 @@ class Solver(Judge):
                 return False
             slots += (right.tail,) * surplus
         self.steps += len(slots) // 16
-        for element, slot in zip(left.elements, slots, strict=False):
+        for element, slot in zip(left.elements, slots):
             if element is not slot and slot is not ANY and not self.holds(element, slot):
                 return False
         return True

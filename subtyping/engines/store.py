@@ -113,7 +113,7 @@ class Store:
         now.extend(goals)
         now.reverse()
         while now or later:
-            judge.spend()
+            judge.spend(2)
             urgent = bool(now)
             goal = now.pop() if urgent else self.resolved(later.pop())
             left, right, place = goal

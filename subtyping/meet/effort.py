@@ -12,7 +12,7 @@ from ..engines.goals import Judge
 from ..terms.nodes import Term
 
 # No pair of Base's signatures needs a tenth of this.
-_ALLOWANCE: Final = 15_000
+_ALLOWANCE: Final = 20_000
 _Result = TypeVar("_Result")
 
 

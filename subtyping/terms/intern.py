@@ -1,13 +1,13 @@
 """Raw constructors: one object for each structure, with no simplification and no checks.
 
-The table holds its nodes weakly, so it is only as large as the set of terms in use.
+The table holds its nodes weakly, and is swept whenever it has doubled, so its size follows the terms in use.
 """
 
 import itertools
 import threading
-from collections.abc import Hashable, Iterable
-from typing import Any, Final, TypeVar, cast
-from weakref import WeakValueDictionary
+import weakref
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Final, TypeVar
 
 from ..errors import TooLarge
 from ..limits import MAX_DEPTH
@@ -42,7 +42,11 @@ from .order import in_order
 
 _Node = TypeVar("_Node", bound=Term)
 _NO_VARIABLES: Final[frozenset[Var]] = frozenset()
-_table: Final[WeakValueDictionary[Hashable, Any]] = WeakValueDictionary()
+# A `WeakValueDictionary` would do, but its Python frames take a tenth of an ordinary query's time.
+_table: Final[dict[Hashable, Callable[[], Any]]] = {}
+_NOT_THERE: Final = type(None)  # called, it gives None, as a dead reference does
+_SMALLEST_SWEEP: Final = 4096
+_sweep_at = _SMALLEST_SWEEP
 _lock: Final = threading.RLock()
 _serials: Final = itertools.count()
 
@@ -78,11 +82,28 @@ def _node(kind: type[_Node], parts: tuple[Term, ...], head: Head | None = None) 
 
 def _keep(key: Hashable, node: _Node) -> _Node:
     with _lock:
-        return cast(_Node, _table.setdefault(key, node))
+        earlier: _Node | None = _table.get(key, _NOT_THERE)()
+        if earlier is not None:
+            return earlier
+        _table[key] = weakref.ref(node)
+        if len(_table) > _sweep_at:
+            _sweep()
+        return node
+
+
+def _sweep() -> None:
+    """Drops the entries of dead nodes. A key holds its node's parts, so wholes, which are newer, go first."""
+    global _sweep_at
+    keys = list(_table)
+    while keys:
+        key = keys.pop()
+        if _table[key]() is None:
+            del _table[key]
+    _sweep_at = max(_SMALLEST_SWEEP, 2 * len(_table))
 
 
 def value(text: str, python: object) -> Value:
-    node: Value | None = _table.get(text)
+    node: Value | None = _table.get(text, _NOT_THERE)()
     if node is not None:
         return node
     node = _node(Value, (), VALUE_HEAD)
@@ -96,7 +117,7 @@ def integer(number: int) -> Value:
 
 def data(head: Head, parameters: tuple[Term, ...] = ()) -> Data:
     key = (head, parameters)
-    node: Data | None = _table.get(key)
+    node: Data | None = _table.get(key, _NOT_THERE)()
     if node is not None:
         return node
     node = _node(Data, parameters, head)
@@ -111,7 +132,7 @@ def data(head: Head, parameters: tuple[Term, ...] = ()) -> Data:
 
 def tuple_(elements: tuple[Term, ...], tail: Term | None = None, length: Term | None = None) -> Tuple:
     key = (elements, tail, length)
-    node: Tuple | None = _table.get(key)
+    node: Tuple | None = _table.get(key, _NOT_THERE)()
     if node is not None:
         return node
     rest = () if tail is None else (tail,) if length is None else (tail, length)
@@ -141,7 +162,7 @@ def union(members: Iterable[Term]) -> Term:
     if len(flat) == 1:
         return next(iter(flat))
     key = frozenset(flat)
-    node: Union | None = _table.get(key)
+    node: Union | None = _table.get(key, _NOT_THERE)()
     if node is not None:
         return node
     node = _node(Union, tuple(in_order(flat)))
@@ -158,7 +179,7 @@ def where(lower: Term, upper: Term, body: Term, name: str, usage: Usage | None =
     """The engines pass `usage` to keep the verdict of the original text on a part of that text."""
     usage = body.uses.usage if usage is None else usage
     key = (lower, upper, body, usage)
-    node: Where | None = _table.get(key)
+    node: Where | None = _table.get(key, _NOT_THERE)()
     if node is not None:
         return node
     node = _node(Where, (lower, upper, body), body.head)
@@ -174,7 +195,7 @@ def where(lower: Term, upper: Term, body: Term, name: str, usage: Usage | None =
 
 
 def bound(index: int) -> Bound:
-    node: Bound | None = _table.get(index)
+    node: Bound | None = _table.get(index, _NOT_THERE)()
     if node is not None:
         return node
     node = _node(Bound, ())
@@ -191,7 +212,7 @@ def offset(base: Term, count: int) -> Term:
     if not count:
         return base
     key = (Offset, base, count)
-    node: Offset | None = _table.get(key)
+    node: Offset | None = _table.get(key, _NOT_THERE)()
     if node is not None:
         return node
     node = _node(Offset, (base,), VALUE_HEAD)
@@ -212,7 +233,7 @@ def variable(
 ) -> Var:
     """An interned variable: queries that open their binders alike meet in the memo."""
     key = (lower, upper, usage, role, level, serial, origin)
-    node: Var | None = _table.get(key)
+    node: Var | None = _table.get(key, _NOT_THERE)()
     if node is not None:
         return node
     return _keep(key, _variable(name, lower, upper, usage, role, level, serial, origin))
