@@ -7,7 +7,8 @@ from ..terms.builtins import is_type_of_type, kind_of
 from ..terms.intern import BOTTOM
 from ..terms.nodes import FLEXIBLE, PINNED, RIGID, UNKNOWN, Offset, Term, Value, Var, Where
 from ..terms.occurrences import Usage
-from .goals import Goal, Judge, Scopes
+from .goals import Goal, Scopes
+from .judge import Judge
 from .screening import are_disjoint_by_name
 from .search import Search, outermost_goal
 from .store import NO_BOUNDS, Store

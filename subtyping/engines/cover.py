@@ -11,9 +11,10 @@ from ..terms import intern
 from ..terms.intern import ANY
 from ..terms.nodes import CHOICES, CONCRETE, Term, Tuple, Union, Var, Where
 from . import rules
-from .goals import Judge, Scopes
+from .goals import Scopes
+from .judge import Judge
 from .scoping import narrow_scopes
-from .screening import clashes
+from .screening import clashes, may_hide_variable
 
 # Splitting may visit this many states for each column. A frontier wider than that goes to z3.
 FRONTIER_WIDTH = 128
@@ -118,7 +119,7 @@ class Cover:
             return {0: left}
         column = self._columns.get((left, slots))
         if column is None:
-            column = self._swept(left, slots) if type(left) is Tuple else None
+            column = self._swept(left, slots) if type(left) is Tuple else self._through_bound(left, slots)
             if column is None:
                 column = {}
                 # A site of its own gives each opening of a `where` its own variables.
@@ -127,6 +128,12 @@ class Cover:
                     column = self._column(piece, slots) | column
             column = self._columns[left, slots] = self._minimal(column)
         return column
+
+    def _through_bound(self, left: Term, slots: tuple[Term, ...]) -> Column | None:
+        """A variable has the patterns of its upper bound, unless a slot may take it for what it is."""
+        if type(left) is not Var or any(may_hide_variable(m) for slot in slots for m in intern.members(slot)):
+            return None
+        return {pattern: rules.narrowed(left, member) for pattern, member in self._column(left.upper, slots).items()}
 
     def _swept(self, left: Tuple, slots: tuple[Term, ...]) -> Column | None:
         """The patterns of a nested tuple, position by position. None if a variable ties positions."""

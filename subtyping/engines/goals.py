@@ -8,28 +8,13 @@ from ..terms.binding import instantiate
 from ..terms.intern import ANY, BOTTOM
 from ..terms.nodes import CHOICES, COUNTS, FLEXIBLE, OPENS, PINNED, RIGID, SPLITS, Term, Tuple, Union, Var, Where
 from ..terms.occurrences import Usage
-from .budget import Meter
+from .judge import Judge
+from .relaxation import Relaxation
 from .rules import narrowed
 
 ROOT: Final = 0
 # Variables are interned, so queries that share a side open it alike.
 _bodies: Final[dict[tuple[Term, ...], Term]] = memo_table()
-
-
-class Judge(Meter):
-    """Answers the questions that have no right variable in them. `Solver` is the one subclass."""
-
-    __slots__ = ()
-
-    def holds(self, left: Term, right: Term) -> bool:
-        raise NotImplementedError
-
-    def equal(self, left: Term, right: Term) -> bool:
-        raise NotImplementedError
-
-    def candidates(self, left: Term, right: Term) -> list[Term]:
-        """The members of `right` that some member of `left` may be below."""
-        raise NotImplementedError
 
 
 class Place(NamedTuple):
@@ -77,10 +62,12 @@ class Choice(NamedTuple):
 class Scopes:
     """Names the sites and variables of one query. A goal gets the same ones on every branch."""
 
-    __slots__ = ("_openings", "_serial", "_sites", "_taken", "homes", "judge")
+    __slots__ = ("_openings", "_serial", "_sites", "_taken", "homes", "judge", "last_conflict", "relaxation")
 
     def __init__(self, judge: Judge, taken: frozenset[Var]) -> None:
         self.judge = judge
+        self.relaxation = Relaxation(judge)
+        self.last_conflict: Goal | None = None  # the choice that last ran out of options
         self.homes: dict[Var, Place] = {}  # where each flexible variable checks its bounds
         self._taken = {variable.serial for variable in taken}
         self._serial = -1

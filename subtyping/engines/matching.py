@@ -29,7 +29,7 @@ from ..terms.nodes import (
     Where,
 )
 from . import rules
-from .goals import Judge
+from .judge import Judge
 from .screening import SCREENED_WIDTH, clashes
 
 # The pass has no memo, so it takes only right sides that are small even as trees.

@@ -57,6 +57,11 @@ def clashes(left: Term, right: Term, depth: int = _CLASH_DEPTH) -> bool:
     return type(left) is Value and type(right) is Value and left is not right
 
 
+def may_hide_variable(member: Term) -> bool:
+    """Whether a left variable can be below this member other than by way of its upper bound."""
+    return type(core(member)) in (Var, Union, Bound)
+
+
 # The binders around a subterm, innermost first, as a linked list.
 Binders = tuple[Where, "Binders"] | None
 _Scoped = tuple[Term, Binders]
@@ -89,7 +94,7 @@ def escapes(left: Term, right: Term, ours: Binders = None, theirs: Binders = Non
         surplus = len(left.elements) - len(right.elements)
         if (surplus > 0 and right.tail is None) or (surplus < 0 and left.length is None):
             return True
-        for below, above in zip(left.elements[:SCREENED_WIDTH], right.elements):
+        for below, above in zip(left.elements[: None if depth == _BOUNDS_DEPTH else SCREENED_WIDTH], right.elements):
             if escapes(below, above, ours, theirs, depth - 1):
                 return True
         return False

@@ -67,6 +67,7 @@ class Search:
             return store.branch() if known else None
         if any(choice.universal for choice in group):
             holds = _first_fit(store.branch(group)) is not None or (hopeful and self._without_splitting(store, group))
+            holds = holds or self._choosing_early(store, group)
             holds = self._outcomes[key] = holds or self._for_every_piece(store, group)
             return store.branch() if holds else None
         solved = self._for_some_option(store, group)
@@ -78,7 +79,9 @@ class Search:
         choice = min(group, key=lambda choice: (_is_guess(choice), len(choice.options) + choice.may_split))
         rest = [other for other in group if other is not choice]
         failed: tuple[Goal, ...] = ()
-        for option in options(store.scopes, choice):
+        for position, option in enumerate(options(store.scopes, choice)):
+            if position == len(choice.options) and not self._hardest_member_holds(store, choice.goal):
+                return None
             if not mirror_images(store, group, failed, option) and self._holds_alone(store, option):
                 trial = store.branch(rest)
                 if trial.add(option) and (solved := self._solve_groups(trial)):
@@ -86,6 +89,13 @@ class Search:
                 self._dead_ends += 1
             failed = option
         return None
+
+    def _hardest_member_holds(self, store: Store, goal: Goal) -> bool:
+        """Every member has to pass, so one is tried before the pieces multiply."""
+        trial, suspect = store.branch(), hardest_member(goal.left, {})
+        if suspect is goal.left:
+            return True
+        return trial.add([goal._replace(left=suspect)]) and self._solve_groups(trial) is not None
 
     def _holds_alone(self, store: Store, option: tuple[Goal, ...]) -> bool:
         """An option that fails with nothing else known fails in every state, so that is worth finding out once."""
@@ -117,6 +127,16 @@ class Search:
             else:
                 trial.choices.append(choice)
         return progress and self.solve(trial) is not None
+
+    def _choosing_early(self, store: Store, group: list[Choice]) -> bool:
+        """Tries making the right choices that are open before any more left unions are split.
+
+        Left open, each subset of them would be a state of its own.
+        """
+        pending = [choice for choice in group if not choice.universal]
+        chosen = _first_fit(store.branch(pending)) if pending else None
+        unsplit = [choice for choice in group if choice.universal]
+        return chosen is not None and self._resume(chosen.branch(unsplit), len(store.settled)) is not None
 
     def _for_every_piece(self, store: Store, group: list[Choice]) -> bool:
         choice = next(choice for choice in group if choice.universal)
@@ -209,13 +229,16 @@ def propagate(store: _Store, one_solution: bool = False, widen: bool = False) ->
     while progress and store.choices:
         if widen:
             widen_unconstrained(store)
-        choices, progress = store.choices, False
+        # A choice that failed on one branch is likely to fail on the next.
+        choices = sorted(store.choices, key=lambda choice: choice.goal != store.scopes.last_conflict)
+        progress = False
         shared = shared_variables(store, choices) if one_solution else None
         waiting: list[Choice] = []
         for choice in choices:
             store.choices = []
             outcome = _examine(store, choice, shared)
             if outcome is None:
+                store.scopes.last_conflict = choice.goal
                 return None
             if isinstance(outcome, Choice):
                 waiting.append(outcome)
@@ -235,6 +258,8 @@ def _examine(store: _Store, choice: Choice, shared: set[Var] | None) -> _Store |
     if goal[:2] != choice.goal[:2]:
         trial = store.branch()
         return trial if trial.add([goal]) else None
+    if not _is_plausible(store, goal):
+        return None
     if choice.universal:
         if type(goal.left) is Tuple:
             return _examine_alternatives(store, choice) if choice.options else choice
@@ -245,6 +270,8 @@ def _examine(store: _Store, choice: Choice, shared: set[Var] | None) -> _Store |
         if len(alive) == _TRIALS:
             alive += choice.options[position:]
             break
+        if not all(_is_plausible(store, part) for part in option):
+            continue
         trial = store.branch()
         if trial.add(option):
             harmless = not trial.touched if shared is None else shared.isdisjoint(trial.touched)
@@ -253,15 +280,17 @@ def _examine(store: _Store, choice: Choice, shared: set[Var] | None) -> _Store |
             alive.append(option)
             survivor = trial
     if not alive and choice.may_split:
-        # Every member has to pass, so one is tried before the pieces multiply.
-        left, right, place = choice.goal
-        if not store.branch().add([Goal(hardest_member(left, {}), right, place)]):
+        if not store.branch().add([goal._replace(left=hardest_member(goal.left, {}))]):
             return None
         trial = store.branch()
         return trial if trial.add(split(store.scopes, choice)) else None
     if len(alive) > 1 or choice.may_split:
         return choice._replace(options=tuple(alive))
     return survivor
+
+
+def _is_plausible(store: Store, goal: Goal) -> bool:
+    return goal.place is None or store.scopes.relaxation.allows(goal.left, goal.right)
 
 
 def _is_closed(store: Store, goal: Goal) -> bool:

@@ -13,13 +13,14 @@ from ..terms.builtins import KIND_HEADS, inherited_parameters, kind_of
 from ..terms.intern import ANY, TYPE_HEAD
 from ..terms.nodes import CHOICES, IRREGULAR, RIGID, Data, Term, Tuple, Union, Var, Where
 from .cover import Cover, alternatives, hardest_member
-from .goals import Judge, Scopes
+from .goals import Scopes
+from .judge import Judge
 from .matching import MAX_SIZE, match, match_unopened
 from .rules import stretches
 from .scoping import narrow_scopes
-from .screening import SupertypeIndex, clashes, escapes, set_bits
+from .screening import SupertypeIndex, clashes, escapes, may_hide_variable, set_bits
 from .search import Search, may_hold, outermost_goal, telling_position
-from .store import Store, may_hide_variable
+from .store import Store
 
 # A union with more members than this gets an index.
 _WIDE: Final = 8
@@ -150,7 +151,7 @@ class Solver(Judge):
 
     def _variable(self, left: Var, right: Term) -> bool:
         if type(right) is Where and may_hide_variable(right):
-            return self.witness(left, right) is not None
+            return self.holds(left.upper, right) or self.witness(left, right) is not None
         if type(right) is Var and (left.origin is right or self.holds(left, right.lower)):
             return True
         if type(right) is Union:

@@ -23,7 +23,6 @@ from ..terms.nodes import (
     RIGID,
     SPLITS,
     UNKNOWN,
-    Bound,
     Data,
     Term,
     Tuple,
@@ -34,7 +33,7 @@ from ..terms.nodes import (
 from . import rules
 from .goals import ROOT, Choice, Goal, Place, Scopes, below, pinned
 from .scoping import narrow_scopes
-from .screening import clashes
+from .screening import clashes, may_hide_variable
 
 MANY: Final = -1
 _RECENT: Final = 64
@@ -239,8 +238,8 @@ class Store:
         if type(right) is Var:
             members.append(right.lower)
         ways = [below(left, member, place) for member in members if member is not BOTTOM]
-        if type(left) is Var:
-            ways.append(below(left.upper, right, Place(place.level) if left.role == PINNED else place))
+        if type(left) is Var and (rest := right if left.flags & CHOICES else _beyond_variables(right)) is not None:
+            ways.append(below(left.upper, rest, Place(place.level) if left.role == PINNED else place))
         return ways
 
     def below_some(self, goal: Goal, ways: list[Goal]) -> bool:
@@ -368,11 +367,12 @@ def _is_flexible(term: Term) -> bool:
     return type(term) is Var and term.role == FLEXIBLE
 
 
+def _beyond_variables(right: Term) -> Term | None:
+    """`right` without the members that would take a left variable as readily as its upper bound. None if all would."""
+    rest = [member for member in intern.members(right) if not _is_flexible(member) or member.flags & COUNTS]
+    return right if len(rest) == len(intern.members(right)) else intern.union(rest) if rest else None
+
+
 def _is_definite(slot: Term) -> bool:
     """Whether a right side offers no union or `where` on the way to its variables."""
     return type(slot) is Var or not slot.flags & (SPLITS | OPENS)
-
-
-def may_hide_variable(member: Term) -> bool:
-    """Whether a left variable can be below this member other than by way of its upper bound."""
-    return type(intern.core(member)) in (Var, Union, Bound)

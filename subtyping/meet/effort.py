@@ -8,7 +8,7 @@ result is the same whatever the memo holds.
 from collections.abc import Callable
 from typing import Final, TypeVar
 
-from ..engines.goals import Judge
+from ..engines.judge import Judge
 from ..terms.nodes import Term
 
 # No pair of Base's signatures needs a tenth of this.

@@ -223,9 +223,9 @@ def offset(base: Term, count: int) -> Term:
     return _keep(key, node)
 
 
-def new_variable(name: str, lower: Term, upper: Term, usage: Usage = Usage.INVARIANT) -> Var:
-    """A rigid variable that is unlike every other."""
-    return _variable(name, lower, upper, usage, RIGID, 0, next(_serials), None)
+def new_variable(name: str, lower: Term, upper: Term, usage: Usage = Usage.INVARIANT, role: int = RIGID) -> Var:
+    """A variable that is unlike every other."""
+    return _variable(name, lower, upper, usage, role, 0, next(_serials), None)
 
 
 def variable(

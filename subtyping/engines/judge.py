@@ -1,0 +1,20 @@
+"""What the parts of the solver may ask of it, without importing it."""
+
+from ..terms.nodes import Term
+from .budget import Meter
+
+
+class Judge(Meter):
+    """Answers the questions that have no right variable in them. `Solver` is the one subclass."""
+
+    __slots__ = ()
+
+    def holds(self, left: Term, right: Term) -> bool:
+        raise NotImplementedError
+
+    def equal(self, left: Term, right: Term) -> bool:
+        raise NotImplementedError
+
+    def candidates(self, left: Term, right: Term) -> list[Term]:
+        """The members of `right` that some member of `left` may be below."""
+        raise NotImplementedError

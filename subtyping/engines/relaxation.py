@@ -1,0 +1,110 @@
+"""A relaxed subtyping, in which each use of a right variable may take a value of its own.
+
+With no value to remember there is nothing to undo, so it is memoized by pair and takes polynomial
+time. A goal that fails here fails whatever the store holds, and needs no search.
+"""
+
+from ..terms import intern
+from ..terms.binding import open_binders
+from ..terms.builtins import KIND_HEADS, inherited_parameters
+from ..terms.intern import ANY, BOTTOM, TYPE_HEAD
+from ..terms.nodes import CHOICES, FLEXIBLE, RIGID, UNKNOWN, Data, Term, Tuple, Union, Var, Where
+from .judge import Judge
+from .screening import clashes, may_hide_variable
+
+
+class Relaxation:
+    __slots__ = ("_answers", "_bodies", "_judge")
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self._answers: dict[tuple[Term, Term], bool] = {}
+        self._bodies: dict[tuple[Term, int], Term] = {}
+
+    def _equal(self, left: Term, right: Term) -> bool:
+        if type(left) is Data and type(right) is Data:
+            return left.head is right.head and self.allows(left, right)
+        return self.allows(left, right) and self.allows(right, left)
+
+    def allows(self, left: Term, right: Term) -> bool:
+        if left is right or left is BOTTOM or right is ANY:
+            return True
+        answer = self._answers.get((left, right))
+        if answer is None:
+            self._judge.spend()
+            self._answers[left, right] = True  # a pair that meets itself again has not been ruled out
+            answer = self._answers[left, right] = self._by_shape(left, right)
+        return answer
+
+    def _by_shape(self, left: Term, right: Term) -> bool:
+        if type(left) is Union:
+            present = frozenset(intern.members(right))
+            for member in left.parts:
+                if member not in present and not self.allows(member, right):
+                    return False
+            return True
+        if type(left) is Var and left.role == FLEXIBLE:
+            return self.allows(left.lower, right)
+        if type(right) is Var and right.role == FLEXIBLE:
+            return self.allows(left, right.upper)
+        if type(left) is Where:
+            return self.allows(self._opened(left, RIGID), right)
+        if type(right) is Where:
+            return self.allows(left, self._opened(right, FLEXIBLE))
+        if type(left) is Var:
+            return self.allows(left.upper, right) or self._names(right, left)
+        if type(right) is Var:
+            return self.allows(left, right.lower)
+        if type(right) is Union:
+            return self._some_member(left, right)
+        if clashes(left, right, 0):
+            return False
+        if type(left) is Tuple and type(right) is Tuple:
+            return self._elements(left, right)
+        return type(left) is not Data or type(right) is not Data or self._parameters(left, right)
+
+    def _names(self, right: Term, variable: Var) -> bool:
+        """Whether `right` may take a left variable other than by way of its upper bound."""
+        if type(right) is Var:
+            return (variable.origin or variable) is (right.origin or right) or self.allows(variable, right.lower)
+        for member in right.parts if type(right) is Union else ():
+            if may_hide_variable(member) and self.allows(variable, member):
+                return True
+        return False
+
+    def _some_member(self, left: Term, right: Term) -> bool:
+        members = self._judge.candidates(left, right)
+        if len(members) > 1 and type(left) is Tuple and left.flags & (CHOICES | UNKNOWN):
+            return True  # they may hold it between them
+        for member in members:
+            if self.allows(left, member):
+                return True
+        return False
+
+    def _elements(self, left: Tuple, right: Tuple) -> bool:
+        slots = right.elements + (right.tail or ANY,) * (len(left.elements) - len(right.elements))
+        self._judge.spend(len(slots) // 16)
+        for element, slot in zip(left.elements, slots, strict=False):
+            if not self.allows(element, slot):
+                return False
+        may_be_empty = left.tail is None or left.length is not None or left.tail.flags & UNKNOWN
+        return bool(may_be_empty) or self.allows(left.tail or BOTTOM, right.tail or ANY)
+
+    def _parameters(self, left: Data, right: Data) -> bool:
+        if left.head is not right.head and (left.head is TYPE_HEAD or left.head in KIND_HEADS):
+            return True
+        for first, second in zip(inherited_parameters(left, right.head), right.parts, strict=True):
+            if not self._equal(first, second):
+                return False
+        return True
+
+    def _opened(self, term: Where, role: int) -> Term:
+        """Every use of one `where` gets the same variables here, which can only let more through."""
+
+        def variable(binder: Where, lower: Term, upper: Term) -> Var:
+            self._judge.spend(2)
+            return intern.new_variable(binder.name, lower, upper, binder.usage, role)
+
+        if (term, role) not in self._bodies:
+            self._bodies[term, role] = open_binders(term, variable)[1]
+        return self._bodies[term, role]
