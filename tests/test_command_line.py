@@ -89,10 +89,19 @@ def test_audit_of_a_stored_export_needs_no_julia(run, monkeypatch):
     assert (undefined["parameter"], undefined["line"], report["slowest_pairs"]) == ("Item", 6, None)
 
 
-def test_an_export_from_a_later_release_is_refused(run, tmp_path):
-    (tmp_path / "later.json").write_text('{"format_version": 2}')
-    status, _, err = run("audit", tmp_path / "later.json")
-    assert status == 2 and "format version 2" in err
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"format_version": 1', '"format_version": 2', "format version 2"),
+        ('"line": 3', '"line": null', "method 1 has None as its `line`"),
+        ('"own"', '"owned"', "'own' is missing"),
+    ],
+)
+def test_an_export_that_is_damaged_or_from_a_later_release_is_refused(run, tmp_path, old, new, words):
+    text = (ROOT / "tests" / "data" / "format-1" / "export.json").read_text("utf-8")
+    (tmp_path / "export.json").write_text(text.replace(old, new), "utf-8")
+    status, _, err = run("audit", tmp_path / "export.json")
+    assert status == 2 and words in err
 
 
 def test_audit_finds_all_three_planted_faults(run, julia):

@@ -23,6 +23,8 @@ from subtyping import (
     union_of,
 )
 from subtyping.engines import cover
+from subtyping.engines.relaxation import Relaxation
+from subtyping.engines.solver import Solver
 
 
 def reference(left, right):
@@ -37,6 +39,13 @@ def reference(left, right):
 def test_the_engines_agree(pair):
     for left, right in pair, pair[::-1]:
         assert is_subtype(left, right) == reference(left, right)
+
+
+@settings(max_examples=1000)
+@given(pairs)
+def test_the_relaxation_rules_out_no_true_pair(pair):
+    for left, right in pair, pair[::-1]:
+        assert Relaxation(Solver()).allows(left, right) or not reference(left, right)
 
 
 @given(covers)

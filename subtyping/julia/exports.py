@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple, get_type_hints
 
 from ..errors import InvalidType
 from ..syntax.declarations import DeclarationParser
@@ -20,6 +20,16 @@ class ExportedMethod(NamedTuple):
     file: str
     line: int
     own: bool  # whether one of the exported packages defines it
+
+
+_FIELD_TYPES: Final = get_type_hints(ExportedMethod)
+
+
+def _method(number: int, record: dict[str, Any]) -> ExportedMethod:
+    for name, kind in _FIELD_TYPES.items():
+        if type(record[name]) is not kind:
+            raise ValueError(f"method {number} has {record[name]!r} as its `{name}`")
+    return ExportedMethod(*[record[name] for name in ExportedMethod._fields])
 
 
 @dataclass(frozen=True)
@@ -44,7 +54,7 @@ class Export:
             if record["format_version"] != FORMAT_VERSION:
                 found = record["format_version"]
                 raise InvalidType(f"it has format version {found!r}, and this release reads version {FORMAT_VERSION}")
-            methods = tuple(ExportedMethod(**method) for method in record["methods"])
+            methods = tuple(_method(number, method) for number, method in enumerate(record["methods"], 1))
             packages, declarations = " ".join(record["packages"]).split(), "\n".join(record["declarations"])
             return Export(str(record["julia_version"]), tuple(packages), declarations, methods)
         except (ValueError, KeyError, TypeError, RecursionError) as error:

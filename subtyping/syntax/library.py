@@ -106,7 +106,9 @@ class Library:
 
     def type_names(self) -> list[str]:
         rows = (line.split("\t") for line in self._lines)
-        return [row[0] for row in sorted(rows, key=lambda row: -int(row[2])) if not row[3].startswith("function")]
+        # A name in lower case is a function, or an alias of one.
+        types = [row for row in rows if row[0][0].isupper() and not row[3].startswith("function")]
+        return [row[0] for row in sorted(types, key=lambda row: -int(row[2]))]
 
     def declared_below(self, name: str) -> list[Path]:
         """The types whose supertype has this name, the most visible first."""
