@@ -307,8 +307,11 @@ class Store:
         if changed:
             bounds = self.edit(variable)
             bounds.lowers[lower] = None
-            self.scopes.judge.spend(len(bounds.uppers) // 2)
-            for upper in variable.upper, *bounds.uppers:
+            # Along a chain of variables, most of these bounds have reached `term` by another way.
+            reached = self.bounds.get(term, NO_BOUNDS).uppers if type(term) is Var else ()
+            uppers = [upper for upper in bounds.uppers if upper not in reached]
+            self.scopes.judge.spend(len(uppers) // 2 + len(bounds.uppers) // 32)
+            for upper in variable.upper, *uppers:
                 self._check(variable, lower, upper)
         if not may_be_diagonal(variable.usage, variable.lower):
             return True
@@ -330,8 +333,10 @@ class Store:
         if term not in self.bounds.get(variable, NO_BOUNDS).uppers:
             bounds = self.edit(variable)
             bounds.uppers[term] = None
-            self.scopes.judge.spend(len(bounds.lowers) // 2)
-            for lower in (variable.lower, variable.level + 1), *bounds.lowers:
+            reached = self.bounds.get(term, NO_BOUNDS).lowers if type(term) is Var else ()
+            lowers = [lower for lower in bounds.lowers if lower not in reached or type(lower[0]) is not Var]
+            self.scopes.judge.spend(len(lowers) // 2 + len(bounds.lowers) // 32)
+            for lower in (variable.lower, variable.level + 1), *lowers:
                 self._check(variable, lower, term)
         return True
 
@@ -357,7 +362,8 @@ class Store:
         term, level = lower
         if upper is not ANY and term is not BOTTOM and term is not upper:
             # In a chain of variables, one pair of bounds meets at every link.
-            if not (upper.flags & COUNTS or term.flags & OPENS) and not self._is_new((term, upper, level)):
+            counts = upper.flags & COUNTS and type(upper) is not Var
+            if not (counts or term.flags & OPENS) and not self._is_new((term, upper, level)):
                 return
             _, site, repeats_below, _ = self.scopes.homes[variable]
             self._now.append(below(term, upper, Place(max(level, term.level, upper.level), site, repeats_below)))

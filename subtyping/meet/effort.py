@@ -1,7 +1,7 @@
 """How much work one intersection may put into being tight.
 
 Leaving a constraint out only widens the result, so past this allowance the optional work stops.
-Only the intersection's own steps count, and not those of the closed questions that it asks. So the
+Only the intersection's own steps count, and closed questions at most by their expected cost. So the
 result is the same whatever the memo holds.
 """
 
@@ -48,6 +48,11 @@ class Effort(Judge):
     def scale_to_work_done(self) -> None:
         """Large types take many steps just to walk, and get an allowance to match."""
         self.limit += 2 * self.steps
+
+    def can_afford(self, steps: int) -> bool:
+        """Takes the expected cost of a closed question out of the allowance."""
+        self.steps += steps
+        return not self.is_tired
 
     @property
     def is_tired(self) -> bool:

@@ -28,6 +28,8 @@ _MAX_ALTERNATIVES: Final = 160
 # Merging upper bounds can bring in more of them, without end where bounds are circular.
 _SPARE_MERGES: Final = 4
 _NESTED_MERGES: Final = 3
+# About what an intersection costs for each pair of variables, one from either side.
+_STEPS_PER_PAIR: Final = 64
 
 
 class Alternative(NamedTuple):
@@ -266,6 +268,8 @@ class Meeting:
     def _estimate(self, left: Term, right: Term, store: Constraints) -> Term:
         """A type above the intersection that needs no constraint."""
         left, right = store.current(left), store.current(right)
+        if not self._judge.can_afford(_STEPS_PER_PAIR * len(left.variables) * len(right.variables)):
+            return min(left, right, key=lambda side: len(side.variables))
         loose_left, loose_right = loosened(left), loosened(right)
         for side, loose, other in (left, loose_left, loose_right), (right, loose_right, loose_left):
             if side.variables and self._judge.holds(loose, other):
