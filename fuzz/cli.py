@@ -98,15 +98,17 @@ def _fuzz(arguments: Sequence[str]) -> int:
     progress = Progress(report, started, plan.budget)
     resumed = f", resuming with {report.resumed} findings" if report.resumed else ""
     print(f"Fuzzing {', '.join(targets)} for {plan.budget:g} s with seed {seed}{resumed}.", flush=True)
-    interrupted = False
+    interrupted, warnings = False, []
     try:
-        run_campaign(plan, report, started, progress)
+        warnings = run_campaign(plan, report, started, progress)
     except KeyboardInterrupt:
         interrupted = True
     finally:
         progress.clear()
     report.save()
     print_summary(report, interrupted)
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
     return 1 if report.failures() else _INTERRUPTED if interrupted else 0
 
 
@@ -170,10 +172,7 @@ def _compare(arguments: Sequence[str]) -> int:
                 [compare.judge(target, *subject, options.timeout) for target in targets]
             )
             lines = [f"{f'{v.target} {v.version}':16} {v.state}: {v.detail}" for v in verdicts]
-            print(
-                "\n  ".join([str(path), *lines, *(compare.changes(verdicts) or ["no change between versions"])]),
-                flush=True,
-            )
+            print("\n  ".join([str(path), *lines, *compare.changes(verdicts)]), flush=True)
     return 0
 
 

@@ -16,6 +16,7 @@ from hypothesis import find
 from support import ENVIRONMENT, ROOT, run_python
 from test_targets import faulty
 
+from fuzz.cli import main
 from fuzz.results.seeds import load_seeds
 from fuzz.search import strategies
 from fuzz.targets import engines
@@ -132,6 +133,28 @@ def test_replay_notices_a_changed_entry(tmp_path, old, new, status, words):
 def test_bad_usage(arguments):
     result = fuzz(*arguments)
     assert result.returncode == 2 and "error" in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "old", "new", "words"),
+    [
+        ("run/findings/julia-timeout-fc70cab6.json", "keep", '"target": "julia"', '"target": null', "target"),
+        ("run/findings/julia-timeout-fc70cab6.json", "keep", '"points"', '"spots"', "points"),
+        ("run/findings/julia-timeout-fc70cab6.json", "keep", '"kind": "timeout"', '"kind": "wrong-answer"', "answer"),
+        ("entry.toml", "replay", "operation", "operaton", "unknown key `operaton`"),
+        ("entry.toml", "replay", "n = 4, ", "", "needs its size"),
+    ],
+)
+def test_a_damaged_file_is_refused(tmp_path, monkeypatch, capsys, name, command, old, new, words):
+    damaged = tmp_path / (STORED / name).name
+    damaged.write_text((STORED / name).read_text("utf-8").replace(old, new), "utf-8")
+    monkeypatch.chdir(tmp_path)
+    assert main([command, damaged.name]) == 2 and words in capsys.readouterr().err
+
+
+def test_a_run_that_tested_nothing_says_so(tmp_path):
+    result = fuzz("--budget", "200ms", "--target", "solver", "--out", tmp_path)
+    assert "warning: nothing was tested on solver" in result.stderr
 
 
 def test_files_of_format_1_still_open(tmp_path):

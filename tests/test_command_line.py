@@ -47,6 +47,8 @@ def run(capsys):
         (["--steps", "-1", "Int <: Any"], 2, "budget"),
         (["audit", "nowhere.json"], 2, "nowhere.json"),
         (["export", "Dates", "--julia", "nowhere"], 2, "no such program"),
+        (["interesct", "Int", "Real"], 2, "did you mean `intersect`"),
+        (["lattice", "Int", "-o", "out.png"], 2, "cannot draw a .png"),
         ([], 2, "usage"),
         (["--steps", "1", "Tuple{Union{Set{Int}, Set{Bool}}} <: Tuple{Set{T}} where T"], 3, "budget of 1 steps"),
     ],
@@ -68,6 +70,33 @@ def test_run_names_the_line_that_it_cannot_run_and_goes_on(run, tmp_path):
     (tmp_path / "script.jl").write_text("A = Int\nA = eltype(xs)\nA <: Real\ntypeintersect(Real, Int) == Int\n")
     status, out, err = run("run", tmp_path / "script.jl")
     assert (status, out) == (2, "true\n") and "line 2" in err and "line 3" in err
+
+
+@pytest.mark.parametrize(
+    ("script", "answers", "complaint"),
+    [
+        ("module M\nusing Test, Dates\nstruct A end\nend\nM.A <: Any", "true", ""),
+        ('@testset "both" begin\n@test Int <: Real\n@test (Int <: String) == false\nend', "true true", ""),
+        ("let\n@show Int <: Real\nend\ntypeintersect(Int, String) === Union{}", "true true", ""),
+        ("@enum Colour red green\nA = Colour\n@btime $A <: Enum{Int32}", "true", ""),
+        ("It hangs:\n```text\nnot code\n```\n```julia\nInt <: Real\n```", "true", ""),
+        ("A = Int\nfor i in 1:3\nglobal A = Tuple{A}\nend\nA <: Real\nA = Bool\nA <: Real", "true", "line 5"),
+        ("v = [1, 2]\ntypeof(v) <: Vector", "", "v was assigned by code that could not be run"),
+        ("T = eltype(xs)\nSet{Int} <: (Set{T} where T)", "true", "line 1"),
+        ("Vector{Int} === Vector{Int}", "", "use `==`"),
+    ],
+)
+def test_run_takes_the_framing_of_a_bug_report(run, tmp_path, script, answers, complaint):
+    (tmp_path / "script.jl").write_text(script)
+    _, out, err = run("run", tmp_path / "script.jl")
+    assert out.split() == answers.split() and complaint in err and bool(err) == bool(complaint)
+
+
+def test_audit_reports_a_variable_that_the_signature_never_uses(run, tmp_path):
+    text = (ROOT / "tests" / "data" / "format-1" / "export.json").read_text("utf-8")
+    (tmp_path / "export.json").write_text(text.replace('Core.Int64, Core.Any}"', 'Core.Int64, Core.Any} where Idle"'))
+    found = json.loads(run("audit", "--json", tmp_path / "export.json")[1])["undefined_parameters"]
+    assert {(each["parameter"], each["line"]) for each in found} == {("Item", 6), ("Idle", 3)}
 
 
 def test_the_lattice_keeps_only_covering_edges_and_text_stays_text(run, tmp_path):

@@ -1,5 +1,8 @@
 """Dispatch on Python values."""
 
+import copy
+import pickle
+
 import numpy
 import pytest
 
@@ -15,6 +18,9 @@ from subtyping import (
 )
 
 parse = Universe.julia().parse
+describe = GenericFunction("describe")
+describe.method("(::Function)")(lambda _: "function")
+describe.method("(x)")(lambda _: "other")
 
 
 @pytest.fixture
@@ -159,3 +165,27 @@ def test_tuples_of_two_lengths_raise_an_error_that_names_both():
 def test_a_class_with_parameters_must_say_how_to_find_them(universe):
     with pytest.raises(InvalidType, match="parameters="):
         julia_type("Grid{T}", universe=universe)(type("Grid", (), {}))
+
+
+def test_whatever_can_be_called_is_a_function():
+    assert [describe(value) for value in (len, numpy.sin, numpy.sum, describe, object())] == ["function"] * 4 + [
+        "other"
+    ]
+
+
+def test_it_is_pickled_by_name():
+    assert pickle.loads(pickle.dumps(describe)) is copy.deepcopy(describe) is describe
+
+
+@pytest.mark.parametrize(("signature", "advice"), [("(Int, Int)", "put `::` before it"), (len, "needs its signature")])
+def test_a_mistaken_signature_is_refused(signature, advice):
+    with pytest.raises(InvalidType, match=advice):
+        GenericFunction("f").method(signature)
+
+
+def test_a_class_that_is_declared_again_is_told_apart(universe):
+    julia_type(universe=universe)(type("Point", (), {}))
+    norm = GenericFunction("norm", universe=universe)
+    norm.method("(::Point)")(lambda _: 0)
+    with pytest.raises(NoMethodError, match="Point has been declared twice"):
+        norm(julia_type(universe=universe)(type("Point", (), {}))())

@@ -34,6 +34,16 @@ parse = UNIVERSE.parse
         ("+(a::Int64, b::Real) @ Base int.jl:87", "Tuple{typeof(+), Int, Real}"),
         ("(::Layer{T})(x) where T", "Tuple{Layer{T}, Any} where T"),
         ("Layer{T}(x::Int64) where T", "Tuple{Type{Layer{T}}, Int} where T"),
+        ("fit(!Matched::Int64, Float64...; kw...)", "Tuple{typeof(fit), Int, Vararg{Float64}}"),
+        ("fit(Union{Int, Bool}...) got unsupported keyword", "Tuple{typeof(fit), Vararg{Union{Int, Bool}}}"),
+        ("MethodError: no method matching fit(::Bool)\nFor element-wise addition, ...", "Tuple{typeof(fit), Bool}"),
+        (
+            "ERROR: MethodError: Cannot `convert` an object of type String to an object of type Int64\nThe function",
+            "Tuple{typeof(convert), Type{Int}, String}",
+        ),
+        ("[1] fit(#unused#::Int64)", "Tuple{typeof(fit), Int}"),
+        ("Tuple{typeof(missing), typeof(im)}", "Tuple{Missing, Complex{Bool}}"),
+        ('MIME"text/plain"', 'MIME{Symbol("text/plain")}'),
     ],
 )
 def test_spellings(text, plain):
@@ -52,6 +62,8 @@ def test_spellings(text, plain):
         ("Tuple{Int, String", 18, "`}`"),
         ("Vector[Int]", 7, "braces"),
         ("SubArray{Float64, …}", 19, "show(err)"),
+        (" [3] top-level scope", 6, "no signature"),
+        ("Vector{str}", 8, "did you mean String"),
         ("3", 1, "a value, not a type"),
     ],
 )
@@ -60,6 +72,13 @@ def test_an_error_has_its_place_and_cause(text, column, cause):
         parse(text)
     assert (caught.value.line, caught.value.column) == (1, column)
     assert cause in caught.value.reason and "^" in str(caught.value)
+
+
+def test_an_unknown_closure_is_a_function_of_its_own():
+    for text in 'var"#14#15"', 'var"#3#4"{Int64}':
+        closure = parse(text)
+        assert str(closure) == text and parse(text) is closure and is_subtype(closure, "Function")
+    assert not is_subtype(closure, 'var"#3#4"{Bool}', universe=UNIVERSE)
 
 
 def test_declarations_skip_fields_and_constructors():

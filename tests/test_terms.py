@@ -65,7 +65,7 @@ def test_python_builds_what_text_does():
         (lambda: tuple_of(vararg(), "Int"), "last argument"),
         (lambda: union_of("Int", "3"), "must be a type"),
         (lambda: is_subtype(tuple_of(type_variable("T")), ANY), "free variable T"),
-        (lambda: is_subtype(int, ANY), "not a Python type"),
+        (lambda: is_subtype(int, ANY), "not the Python class int"),
         (lambda: is_subtype([], ANY), "not a Python list"),
         (lambda: where(ANY, ANY), "variables"),
     ],

@@ -3,7 +3,7 @@
 import json
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Final
 
@@ -16,6 +16,9 @@ from .findings import Finding
 from .storage import check_version, read_text, write_atomically
 
 FORMAT_VERSION: Final = 1
+_KEYS: Final = {"format_version", "source", "note", "cases", "n", "answer", "max_steps"} | {
+    item.name for item in fields(Family)
+}
 _SIZES: Final = (4, 8, 16, 32, 64)
 # A bound leaves room for small changes to the solver, and none for a change in its growth.
 _HEADROOM: Final = 2
@@ -49,6 +52,8 @@ def entry_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def load_entry(path: Path) -> Entry:
+    if path.suffix == ".json":
+        raise UsageError(f"{path} is not a corpus entry; `python -m fuzz keep` makes one from a finding")
     try:
         record = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
@@ -68,7 +73,12 @@ def _case(record: Mapping[str, Any], row: Mapping[str, Any]) -> Case:
     n, answer, max_steps = row.get("n", 1), row.get("answer"), row.get("max_steps")
     if type(answer) is not bool or type(max_steps) is not int or type(n) is not int or not 0 < n <= 100_000:
         raise UsageError("each case needs `answer` (true or false), `max_steps` (a number) and, in a family, `n`")
-    return Case(n, answer, max_steps, Family.from_record({**record, **row}))
+    if strays := (record.keys() | row.keys()) - _KEYS:
+        raise UsageError(f"unknown key `{min(strays)}`; the keys are {', '.join(sorted(_KEYS))}")
+    family = Family.from_record({**record, **row})
+    if family.is_sized and "n" not in row:
+        raise UsageError("this is a family, so each case needs its size `n`")
+    return Case(n, answer, max_steps, family)
 
 
 def replay(entry: Entry) -> Iterator[str]:

@@ -14,6 +14,11 @@ from ..queries.families import Family
 from .storage import check_version, read_json
 
 FORMAT_VERSION: Final = 1
+_SHAPE: Final = {"target": str, "target_version": str, "kind": str, "size": int, "detail": str, "evidence": dict}
+_OPTIONAL_SHAPES: Final[dict[str, dict[str, Any]]] = {
+    "growth": {"points": list, "timeout": int | float, "text": str},
+    "solver": {"points": list, "seconds": int | float | None},
+}
 
 
 def identify(target: str, version: str, kind: str, family: Family) -> str:
@@ -70,11 +75,22 @@ def load_finding(path: Path) -> Finding:
     try:
         stored = {item.name: record[item.name] for item in fields(Finding)}
         stored["family"] = Family.from_record(record["family"])
-        finding = Finding(**stored)
-        if type(finding.size) is not int or not (finding.headline and finding.measurement + " "):
-            raise ValueError("size")
+        _check_shape(stored, _SHAPE)
+        if stored["kind"] == "wrong-answer":
+            _check_shape(stored["evidence"], {"answer": bool})
+        for name, shape in _OPTIONAL_SHAPES.items():
+            if stored[name] is not None:
+                _check_shape(stored[name], shape)
+                if not all(len(point) == 2 and point[0] > 0 and point[1] >= 0 for point in stored[name]["points"]):
+                    raise ValueError("points")
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
     except (KeyError, TypeError, ValueError) as error:
         raise UsageError(f"{path} is not a finding: {error} is missing or malformed") from None
-    return finding
+    return Finding(**stored)
+
+
+def _check_shape(record: dict[str, Any], shape: dict[str, Any]) -> None:
+    for name, kind in shape.items():
+        if not isinstance(record[name], kind):
+            raise ValueError(name)

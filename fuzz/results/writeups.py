@@ -51,7 +51,7 @@ def reproducer(finding: Finding) -> str:
     return text + "\nend\n"
 
 
-def _fenced(text: str, language: str = "") -> str:
+def _fenced(text: str, language: str) -> str:
     fence = "`" * max([3, *[len(run) + 1 for run in re.findall(r"`+", text)]])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}\n"
 
@@ -64,7 +64,7 @@ def issue_text(finding: Finding) -> str:
     """Markdown that is ready for an issue tracker."""
     sections = [
         f"# {_plain(finding.headline)}: {finding.cause}\n",
-        _fenced(f"{finding.family}\n\n{finding.measurement}"),
+        _fenced(f"{finding.family}\n\n{finding.measurement}", "text"),
     ]
     sections += ["## Reproducer\n", _fenced(reproducer(finding), "julia")]
     if finding.growth and finding.growth["points"]:

@@ -18,6 +18,8 @@ from .hunt import Group, Outcome, Task, hunt
 
 _TICK_SECONDS: Final = 0.25
 _SHORTEST_ROUND: Final = 0.3
+# A checker may know only some shapes, so a few refusals in a row do not show that it is broken.
+_ENOUGH_REFUSALS: Final = 100
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,8 @@ class Plan:
     seeds: tuple[Family, ...] = ()
 
 
-def run_campaign(plan: Plan, report: Report, started: float, progress: Callable[[Finding | None], None]) -> None:
-    """`started` is when the budget began, on the monotonic clock. `progress` is called as things happen."""
+def run_campaign(plan: Plan, report: Report, started: float, progress: Callable[[Finding | None], None]) -> list[str]:
+    """Returns its warnings. `started` is when the budget began, on the monotonic clock."""
     names = {}
     for spec in plan.targets:
         # A broken target is reported at once, and not after the others have had their turn.
@@ -45,6 +47,7 @@ def run_campaign(plan: Plan, report: Report, started: float, progress: Callable[
     repeats: dict[str, Counter[Group]] = {spec: Counter() for spec in plan.targets}
     spent = dict.fromkeys(plan.targets, 0.0)
     asked, answered = Counter[str](), Counter[str]()
+    refusals: dict[str, str] = {}
     running: dict[Future[Outcome], tuple[str, float]] = {}
 
     def next_task() -> Task:
@@ -82,11 +85,16 @@ def run_campaign(plan: Plan, report: Report, started: float, progress: Callable[
                 repeats[spec] += outcome.repeats
                 asked[spec] += outcome.queries
                 answered[spec] += outcome.answered
+                refusals[spec] = outcome.last_refusal[:200] or refusals.get(spec, "")
                 report.families += outcome.families
                 report.queries += outcome.queries
                 if outcome.finding is not None and report.add(outcome.finding):
                     progress(outcome.finding)
             progress(None)
-    for spec in plan.targets:
-        if asked[spec] > 100 and not answered[spec] and not report.of(*names[spec]):
-            raise UsageError(f"target {spec} refused all {asked[spec]} queries, so nothing was tested")
+    warnings = []
+    for spec in [spec for spec in plan.targets if not answered[spec] and not report.of(*names[spec])]:
+        why = f"it refused all {asked[spec]} queries ({refusals[spec]})" if refusals.get(spec) else "the budget ran out"
+        warnings.append(f"nothing was tested on {spec}: {why}")
+        if asked[spec] >= _ENOUGH_REFUSALS:
+            raise UsageError(warnings[-1])
+    return warnings

@@ -52,8 +52,9 @@ def changes(verdicts: Sequence[Verdict]) -> list[str]:
     """A line for each pair of neighbouring versions of one target between which something changed."""
     lines = []
     ran = [verdict for verdict in in_version_order(verdicts) if verdict.state != UNSUPPORTED]
-    for old, new in itertools.pairwise(ran):
-        if old.target == new.target and old.state != new.state:
+    neighbours = [(old, new) for old, new in itertools.pairwise(ran) if old.target == new.target]
+    for old, new in neighbours:
+        if old.state != new.state:
             verb = "fixed" if new.state == QUICK else "regressed" if old.state == QUICK else "changed"
             lines.append(f"{verb} in {new.target} {new.version} (was {old.state} in {old.version})")
-    return lines
+    return lines or ["no change between versions" if neighbours else "no two versions of one target ran it"]

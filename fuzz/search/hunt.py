@@ -61,6 +61,7 @@ class Outcome:
     families: int = 0
     queries: int = 0
     answered: int = 0
+    last_refusal: str = ""
     finding: Finding | None = None
     repeats: Counter[Group] = field(default_factory=Counter)
 
@@ -98,6 +99,7 @@ def hunt(task: Task) -> Outcome:
         search.run()
     search.outcome.queries = search.target.queries - before[0]
     search.outcome.answered = search.target.answered - before[1]
+    search.outcome.last_refusal = search.target.last_refusal
     return search.outcome
 
 

@@ -70,6 +70,7 @@ class Target:
         self.name = self.version = ""
         self.operations: tuple[str, ...] = ()
         self.queries = self.answered = 0
+        self.last_refusal = ""
         self._command = command_for(spec)
         self._memory_cap = memory_cap
         self._worker: WorkerProcess | None = None
@@ -128,6 +129,7 @@ class Target:
                 built, started = _seconds(message["built"], 0.0), time.perf_counter()
                 message = worker.receive(timeout, self.deadline)
             self.answered += "answer" in message
+            self.last_refusal = str(message.get("error", self.last_refusal))
             return _reply(message, built, time.perf_counter() - started)
         except TimedOut:
             self.stop()

@@ -9,8 +9,11 @@ from ..dispatch.table import MethodTable
 from ..errors import SubtypingError
 from ..julia.bridge import SlowPair
 from ..julia.exports import Export, ExportedMethod
+from ..syntax.evaluator import Evaluator
+from ..syntax.pasted import read_type
 from ..syntax.printer import show_briefly
-from ..syntax.universe import Universe
+from ..syntax.tree import WhereClause
+from ..syntax.universe import Universe, reading, scope_of
 
 # An ordinary pair takes microseconds. One that takes this long is felt when the package loads.
 SLOW_SECONDS: Final = 0.02
@@ -128,4 +131,20 @@ def audit(export: Export, progress: Callable[[str], None]) -> Audit:
     result.ambiguities = table.ambiguities(own)
     progress("Looking for undefined static parameters")
     result.undefined = [(method, name) for method, name in table.undefined_parameters() if method in own]
+    result.undefined += [
+        (method, name) for method in table if method in own for name in _unused(method, result.universe)
+    ]
     return result
+
+
+def _unused(method: Method, universe: Universe) -> list[str]:
+    """The variables of `f(x) where T`, which its type has no trace of."""
+
+    def read() -> list[str]:
+        tree, text = read_type(method.value.signature)
+        if not isinstance(tree, WhereClause):
+            return []
+        used = Evaluator(scope_of(universe), text).signature(tree)[1]
+        return [binder.name for binder in tree.binders if binder.name not in used]
+
+    return reading(method.value.signature, read)

@@ -1,6 +1,7 @@
 """`python -m subtyping`: arguments, output and exit status."""
 
 import argparse
+import difflib
 import io
 import os
 import sys
@@ -8,6 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Final, NoReturn
 
+from .. import __version__
 from ..engines.budget import Budget
 from ..errors import InvalidType, SubtypingError, Undecided
 from ..julia.bridge import Julia, JuliaError, find_julia
@@ -37,6 +39,7 @@ _USAGE: Final = """%(prog)s 'A <: B'             the answer and its reasons; als
        %(prog)s lattice TYPE...      the Hasse diagram
        %(prog)s export PACKAGE...    a Julia package's types and methods, as a file
        %(prog)s audit PACKAGE|FILE   its ambiguities, undefined parameters and slow pairs"""
+_FORMATS: Final = {"": "svg", ".svg": "svg", ".dot": "dot", ".gv": "dot"}
 _Options = argparse.Namespace
 
 
@@ -79,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SECONDS",
         help="export and audit: the longest that Julia may run (default: 600)",
     )
+    parser.add_argument("--version", action="version", version=__version__)
     return parser
 
 
@@ -86,7 +90,9 @@ def _universe(options: _Options) -> Universe:
     universe = Universe.julia()
     for name in options.types:
         try:
-            universe.declare(read_file(name))
+            for _, outcome in run_script(read_file(name), universe, Budget(options.steps)):
+                if isinstance(outcome, SubtypingError):
+                    raise outcome
         except InvalidType as error:
             raise CommandError(f"{name}: {error}") from None
     return universe
@@ -101,6 +107,8 @@ def _print_answer(answer: questions.Answer, options: _Options) -> int:
 
 
 def _ask(words: list[str], options: _Options) -> int:
+    if words[0].islower() and (close := difflib.get_close_matches(words[0], _COMMANDS, n=1, cutoff=0.75)):
+        raise CommandError(f"there is no command `{words[0]}`; did you mean `{close[0]}`?")
     universe = _universe(options)
     left, relation, right = questions.split_question(read_file("-") if words == ["-"] else " ".join(words), universe)
     return _print_answer(questions.compare(left, relation, right, universe, Budget(options.steps)), options)
@@ -141,10 +149,10 @@ def _lattice(words: list[str], options: _Options) -> int:
     if not words:
         raise CommandError("`lattice` takes one or more types, each in quotes")
     diagram = lattice.hasse_diagram(list(map(_universe(options).parse, words)), Budget(options.steps))
-    as_dot = options.format == "dot" or (
-        options.format is None and options.out and options.out.suffix in (".dot", ".gv")
-    )
-    drawing = lattice.as_dot(diagram) if as_dot else lattice.as_svg(diagram)
+    suffix = options.out.suffix.lower() if options.out else ""
+    if not options.format and suffix not in _FORMATS:
+        raise CommandError(f"cannot draw a {suffix} file; name a .svg or .dot file, or give --format")
+    drawing = lattice.as_dot(diagram) if (options.format or _FORMATS[suffix]) == "dot" else lattice.as_svg(diagram)
     if options.out:
         write_file(options.out, drawing)
     if options.json:

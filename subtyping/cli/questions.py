@@ -1,5 +1,6 @@
 """Answers one question about two types, for people and as JSON."""
 
+import re
 from typing import Any, Final, NamedTuple
 
 from ..engines.budget import Budget
@@ -11,8 +12,10 @@ from ..syntax.pasted import without_decoration
 from ..syntax.source import ParseError
 from ..syntax.universe import Universe
 from ..terms.nodes import Term
+from .terminal import show_progress
 
 RELATIONS: Final = ("<:", ">:", "==", "!=", "≠")
+_OPEN_BINDER: Final = re.compile(r"\bwhere\s+\w+\s*\Z")
 
 
 class Answer(NamedTuple):
@@ -63,9 +66,13 @@ def split_question(text: str, universe: Universe) -> tuple[Term, str, Term]:
         # Blanks in place of the left side keep the lines and columns of an error true.
         blanks = "".join(character if character == "\n" else " " for character in text[: sign.stop])
         try:
-            return universe.parse(text[: sign.start]), sign.text, universe.parse(blanks + text[sign.stop :])
+            left, right = universe.parse(text[: sign.start]), universe.parse(blanks + text[sign.stop :])
         except ParseError as error:
             errors.append(error.within(text))
+            continue
+        if sign.text in ("<:", ">:") and _OPEN_BINDER.search(text, 0, sign.start):
+            show_progress(f"note: Julia would take this `{sign.text}` for a bound; here it is read as the question")
+        return left, sign.text, right
     if not errors:
         universe.parse(text)
     raise (

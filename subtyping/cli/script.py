@@ -1,34 +1,58 @@
 """Runs the declarations, assignments and queries of a reproducer."""
 
+import itertools
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Final
 
 from ..engines.budget import Budget
 from ..errors import SubtypingError
 from ..meet.intersection import intersect
-from ..syntax.declarations import DeclarationParser
+from ..syntax.declarations import BLOCK_OPENERS, DeclarationParser
 from ..syntax.evaluator import Evaluator
 from ..syntax.lexer import END, NAME, STRING, Token
 from ..syntax.source import ParseError
-from ..syntax.tree import AliasDeclaration, Expression, FunctionDeclaration, Literal, WhereClause
+from ..syntax.tree import (
+    AliasDeclaration,
+    Apply,
+    Declaration,
+    Expression,
+    FunctionDeclaration,
+    Literal,
+    Name,
+    TypeDeclaration,
+    WhereClause,
+)
 from ..syntax.universe import Universe, reading, scope_of
+from ..terms.intern import BOTTOM
 from ..terms.nodes import Term
 from . import questions
 from .questions import RELATIONS, Answer
 from .transcript import statements
 
 # These only show, time or check their argument.
-_WRAPPERS: Final = ("time", "timev", "elapsed", "btime", "show", "test", "test_broken", "assert")
+_WRAPPERS: Final = ("time", "timev", "elapsed", "btime", "show", "test", "test_broken", "assert", "testset")
 _PRINTERS: Final = ("println", "print", "show", "display")
-_IGNORED: Final = ("using", "import", "export", "module", "end")
+_IGNORED: Final = ("using", "import", "export")
+_IDENTITIES: Final = {"===": "==", "!==": "!="}
+
+
+@dataclass
+class _Session:
+    universe: Universe
+    budget: Budget
+    modules: set[str] = field(default_factory=set)
+    # Names that code we could not run may have assigned. No query is answered with an earlier meaning.
+    unknown: set[str] = field(default_factory=set)
 
 
 def run_script(text: str, universe: Universe, budget: Budget) -> Iterator[tuple[int, Answer | SubtypingError]]:
     """The line and the outcome of each query, and of each statement that cannot be run."""
+    session = _Session(universe, budget)
     for lines_before, code in statements(text):
         outcomes: list[Answer | SubtypingError] = []
         try:
-            reading(code, lambda: _Statements(code, universe, budget).run(outcomes))  # noqa: B023
+            reading(code, lambda: _Statements(code, session).run(outcomes))  # noqa: B023
         except ParseError as error:
             outcomes.append(error.within(text, lines_before))
         except SubtypingError as error:
@@ -37,38 +61,64 @@ def run_script(text: str, universe: Universe, budget: Budget) -> Iterator[tuple[
 
 
 class _Statements(DeclarationParser):
-    def __init__(self, code: str, universe: Universe, budget: Budget) -> None:
+    def __init__(self, code: str, session: _Session) -> None:
         super().__init__(code)
-        self._universe, self._scope, self._budget = universe, scope_of(universe), budget
+        self._session, self._scope = session, scope_of(session.universe)
         self._meets: dict[Expression, tuple[Term, Term]] = {}
+        self.tokens = [token for token in self.tokens if token.kind != "$"]  # as in `@btime $A <: $B`
 
     def run(self, outcomes: list[Answer | SubtypingError]) -> None:
         outcomes.clear()
         while self.skip_separators():
-            answer = self._statement()
+            start = self.position
+            try:
+                answer = self._statement()
+            except SubtypingError:
+                rest = itertools.pairwise(self.tokens[start:])
+                self._session.unknown.update(name.text for name, sign in rest if name.kind == NAME and sign.text == "=")
+                raise
             outcomes += [answer] if answer else []
 
     def _statement(self) -> Answer | None:
-        if self.token.kind == NAME and self.token.text in _IGNORED:
-            self.skip_until(";")
-            return None
-        if self._define_method():
+        while self.at("@") and self.peek().text in _WRAPPERS:
+            self.position += 2 + (self.peek(2).kind == STRING)
+        if self._skip_framing() or self._define_method():
             return None
         start = self.position + self.at("const")
-        target = self.tokens[start].text if self.peek(start - self.position + 1).text == "=" else None
-        if target is not None and self.tokens[start + 2].kind == "@":
+        if self.peek(start - self.position + 1).text == "=" and self.tokens[start + 2].kind == "@":
+            self._session.unknown.add(self.tokens[start].text)
             self.position = start + 2
-        try:
-            declaration = self.declaration()
-            answer = None if declaration else self._query()
+        declaration = self._enum() or self.declaration()
+        answer = None if declaration else self._query()
+        if not self.at("end"):
             self.end_statement()
-            if declaration is not None:
-                self._scope.declare([declaration], self.text, replace=isinstance(declaration, AliasDeclaration))
-        except SubtypingError:
-            # A later query must not be answered with the name's earlier meaning.
-            self._scope.own.pop((target or "",), None)
-            raise
+        if declaration is not None:
+            self._scope.declare([declaration], self.text, replace=isinstance(declaration, AliasDeclaration))
+            self._session.unknown.discard(declaration.name.path[0])
         return answer
+
+    def _skip_framing(self) -> bool:
+        """Moves past an import, or the edge of a module or of a block that only groups statements."""
+        if self.token.kind == NAME and self.token.text in _IGNORED:
+            while self.advance().kind == "," or not (self.token.after_break or self.token.kind == ";"):
+                pass
+        elif self.accept("module"):
+            self._session.modules.add(self.advance().text)
+        # A `let` that assigns would need a scope of its own.
+        elif self.at("let") and not any(token.text == "=" for token in self.tokens):
+            self.advance()
+        else:
+            return self.accept("begin") or self.accept("end")
+        return True
+
+    def _enum(self) -> Declaration | None:
+        if not (self.at("@") and self.peek().text == "enum"):
+            return None
+        self.position += 2
+        name = self.name()
+        base = self.application() if self.accept("::") else Name(name.at, ("Int32",))
+        self.skip_until(";")
+        return TypeDeclaration(name, False, [], Apply(name.at, Name(name.at, ("Base", "Enum")), [base]))
 
     def _define_method(self) -> bool:
         """`f(x::T) where T = ...` declares `f`, and its body is skipped."""
@@ -77,7 +127,7 @@ class _Statements(DeclarationParser):
             name = self.name()
             if self.token.kind == "(":
                 self.skip_brackets()
-                while self.token.kind not in (END, ";") and not self.at("="):
+                while not (self.token.after_break or self.token.kind == ";" or self.at("=")):
                     self.skip_brackets() if self.token.kind in ("(", "{", "[") else self.advance()
                 if self.at("="):
                     self.skip_until(";")
@@ -96,48 +146,77 @@ class _Statements(DeclarationParser):
         if printed and self.peek().kind == STRING:
             self.skip_brackets()
             return None
-        if self.token.kind == "(" and (negated or printed or self._encloses_the_rest()):
+        if self.token.kind == "(" and (negated or printed or self._encloses_a_query()):
             self.advance()
             answer = self._query()
             self.expect(")")
+            if self._at_truth_value():
+                self.position += 2
+                negated ^= self.peek(-1).text == "false"
             return _negation(answer) if negated and answer else answer
         self.position = start
-        if self.token.kind == "@" or (self.peek().kind == "(" and self.token.text not in ("typeof", "typeintersect")):
+        is_call = self.peek().kind == "(" and self.token.text not in ("typeof", "typeintersect")
+        if self.token.kind == "@" or is_call or self.token.text in BLOCK_OPENERS:
             self.fail("cannot run this; only declarations, assignments, `<:`, `>:`, `==` and `typeintersect` are run")
         return self._comparison()
 
-    def _encloses_the_rest(self) -> bool:
+    def _at_truth_value(self) -> bool:
+        return self.token.text in ("==", "===") and self.peek().text in ("true", "false")
+
+    def _at_end(self) -> bool:
+        return self.token.kind in (END, ";", ")") or self.at("end") or self.token.after_break
+
+    def _encloses_a_query(self) -> bool:
         start = self.position
         self.skip_brackets()
-        encloses, self.position = self.token.kind in (END, ";", ")"), start
+        encloses, self.position = self._at_end() or self._at_truth_value(), start
         return encloses
 
     def _comparison(self) -> Answer | None:
-        evaluator = Evaluator(self._scope, self.text)
+        evaluator, session = Evaluator(self._scope, self.text), self._session
         node = self.expression()
         left = evaluator.type_(node)
-        if self.token.text in RELATIONS:
-            relation = self.advance().text
-            return questions.compare(left, relation, evaluator.type_(self.expression()), self._universe, self._budget)
-        if self.token.kind not in (END, ";", ")"):
+        if self.token.text in (*RELATIONS, *_IDENTITIES):
+            sign = self.advance()
+            right = evaluator.type_(self.expression())
+            if sign.text in _IDENTITIES and BOTTOM not in (left, right):
+                self.fail("whether two types are `===` depends on how Julia stores them; use `==`", sign.start)
+            return questions.compare(
+                left, _IDENTITIES.get(sign.text, sign.text), right, session.universe, session.budget
+            )
+        if not self._at_end():
             self.unexpected("`<:`, `>:` or `==`")
         is_meet = isinstance(node, Literal) and node in self._meets
-        if isinstance(node, WhereClause) and " <: " in self.text[node.binders[0].at :]:
+        if isinstance(node, WhereClause) and " <: " in self.text[node.binders[0].at : self.token.start]:
             self.fail("Julia reads this `<:` as a bound; put the `where` type in parentheses", node.at)
-        return questions.meet(*self._meets[node], self._budget) if is_meet else None
+        return questions.meet(*self._meets[node], session.budget) if is_meet else None
+
+    def expression(self) -> Expression:
+        """A name that a `where` binds is no variable of the script."""
+        start = self.position
+        node = super().expression()
+        if not self._nesting:
+            words = self.tokens[start : self.position]
+            bound = {token.text for token in itertools.dropwhile(lambda token: token.text != "where", words)}
+            for token in words:
+                if token.text in self._session.unknown and (token.text not in bound or token is words[0]):
+                    self.fail(f"{token.text} was assigned by code that could not be run", token.start)
+        return node
 
     def named(self, token: Token) -> Expression:
-        """`typeintersect(A, B)` can stand wherever a type can."""
-        if self.at("Base") and self.peek(2).text == "typeintersect":
+        """`typeintersect(A, B)` can stand wherever a type can, and a script's only module can be a prefix."""
+        while self.peek().kind == "." and (
+            self._session.modules == {self.token.text} or (self.at("Base") and self.peek(2).text == "typeintersect")
+        ):
             self.position += 2
         if not (self.at("typeintersect") and self.peek().kind == "("):
-            return super().named(token)
+            return super().named(self.token)
         self.position += 2
         evaluator = Evaluator(self._scope, self.text)
         arguments = [evaluator.type_(node) for node in self.listed(self.expression, ")")]
         if len(arguments) != 2:
             self.fail("`typeintersect` takes two types", token.start)
-        node = Literal(token.start, intersect(arguments[0], arguments[1], budget=self._budget))
+        node = Literal(token.start, intersect(arguments[0], arguments[1], budget=self._session.budget))
         self._meets[node] = arguments[0], arguments[1]
         return node
 

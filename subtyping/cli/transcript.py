@@ -10,6 +10,7 @@ from ..syntax.source import ParseError
 
 _PROMPT: Final = re.compile(r"\s*julia>")
 _FENCE: Final = re.compile(r"\s*(```|~~~)")
+_FOREIGN_FENCE: Final = re.compile(r"\s*(```|~~~)\s*(?!julia|jl)\w", re.IGNORECASE)
 _CONTINUING: Final = (OPERATOR, ",", "<:", ">:", "::")
 
 
@@ -19,7 +20,7 @@ def statements(text: str) -> Iterator[tuple[int, str]]:
     in_transcript = any(map(_PROMPT.match, lines))
     # In a whole bug report, only what is fenced is code.
     in_prose = any(map(_FENCE.match, lines))
-    after_prompt = False
+    after_prompt = foreign = False
     start, pending = 0, ""
     for number, line in enumerate(lines):
         prompt, fence = _PROMPT.match(line), _FENCE.match(line)
@@ -27,7 +28,10 @@ def statements(text: str) -> Iterator[tuple[int, str]]:
             yield start, pending
             pending = ""
         if fence:
+            foreign = in_prose and bool(_FOREIGN_FENCE.match(line))
             in_prose, after_prompt = not in_prose, False
+            continue
+        if foreign and not prompt and not pending:
             continue
         if prompt:
             line, after_prompt = " " * prompt.end() + line[prompt.end() :], True

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
+import sys
 import threading
 import types
 from collections.abc import Callable
@@ -54,6 +55,7 @@ class GenericFunction(_Callable):  # type: ignore[misc,valid-type]
         super().__init__(self._entry_point())
         self.__name__ = self.__qualname__ = name
         self.__doc__ = doc
+        self.__module__ = sys._getframe(1).f_globals.get("__name__", "__main__")
         values.watchers.add(self)
 
     def _entry_point(self) -> _Code:
@@ -82,6 +84,10 @@ class GenericFunction(_Callable):  # type: ignore[misc,valid-type]
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
 
+    def __reduce__(self) -> str:
+        """It is pickled by name and copied as itself, like any function."""
+        return str(self.__qualname__)
+
     def __repr__(self) -> str:
         count = len(self._table)
         return f"{self.__name__} (generic function with {count} method{'' if count == 1 else 's'})"
@@ -105,6 +111,8 @@ class GenericFunction(_Callable):  # type: ignore[misc,valid-type]
             tree, plain = read_type(text, arguments_only=True)
             return Evaluator(scope_of(self._universe), plain).signature(tree)
 
+        if callable(signature):
+            raise InvalidType(f'a method needs its signature, as in @{self.__name__}.method("(x::Int, y)")')
         text = signature if isinstance(signature, str) else None
         term, variables = _named(as_type(signature, None)) if text is None else reading(text, lambda: read(text))
 

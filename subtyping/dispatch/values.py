@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import sys
 import threading
-import types
 from collections.abc import Callable, Sequence
 from typing import Any, Final, NamedTuple, TypeVar, overload
 from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
@@ -44,7 +43,6 @@ _BUILT_IN: Final[dict[type, tuple[str, ...]]] = {
 }
 # By NumPy's `dtype.kind`; the number is the size in bits.
 _NUMPY_NAMES: Final = {"b": "Bool", "i": "Int{}", "u": "UInt{}", "f": "Float{}", "c": "ComplexF{}", "U": "String"}
-_FUNCTIONS: Final = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, functools.partial, staticmethod)
 
 
 class _Declared(NamedTuple):
@@ -144,7 +142,8 @@ def _own_type(kind: type, abstract: _Declared | None) -> Term:
     """A concrete type for a class that nobody declared, below its abstract base if it has one."""
     with _lock:
         if kind not in _undeclared:
-            above = abstract.head if abstract else FUNCTION.head if issubclass(kind, _FUNCTIONS) else ANY.head
+            is_callable = any("__call__" in vars(base) for base in kind.__mro__)
+            above = abstract.head if abstract else FUNCTION.head if is_callable else ANY.head
             name = f"Python.{spelled(f'{kind.__module__}.{kind.__qualname__}')}"
             head = start_head(Head(name, False, above.parameters))
             set_supertype(head, intern.data(above, above.parameters))
@@ -249,7 +248,7 @@ def julia_type(
             watcher._forget_calls()
         return kind
 
-    return declare(declaration) if isinstance(declaration, type) else declare
+    return declare if isinstance(declaration, str) else declare(declaration)
 
 
 def _declare(kind: type, text: str, parameters: Parameters | None, universe: Universe | None) -> Head:
@@ -262,8 +261,8 @@ def _declare(kind: type, text: str, parameters: Parameters | None, universe: Uni
     base = next((_declared[base].head for base in kind.__mro__[1:] if base in _declared), None)
     if node.supertype is None and base is not None:
         if base.parameters or not base.abstract:
-            why = "has parameters" if base.abstract else "is concrete, and Julia's concrete types have no subtypes"
-            raise InvalidType(f"the base {base.name} {why}; write the supertype, as in `{kind.__name__} <: ...`")
+            why = "has parameters, so" if base.abstract else "is concrete, so give it `abstract=True`, or"
+            raise InvalidType(f"the base {base.name} {why} write the supertype, as in `{kind.__name__} <: ...`")
         node = node._replace(supertype=Literal(node.name.at, base.wrapper))
     scope = scope_of(universe)
     # A module that is run again defines its classes again.

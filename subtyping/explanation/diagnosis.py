@@ -111,7 +111,11 @@ class Diagnosis:
                 return self._parameters(upcast(left, right.head), right, covariant=True)
         if type(left) is Data and type(right) is Data and left.head in right.head.ancestors:
             return self._failure("nominal", f"{left.head.name} is a supertype of {right.head.name}, not a subtype")
-        return self._failure("nominal", f"{_described(left)} is not a subtype of {_described(right)}")
+        reason = f"{_described(left)} is not a subtype of {_described(right)}"
+        if left.head and right.head and any(head.name == right.head.name for head in left.head.ancestors):
+            if right.head not in left.head.ancestors:
+                reason += f": {right.head.name} has been declared twice, and these are different types"
+        return self._failure("nominal", reason)
 
     def _tuple(self, goal: Goal, left: Tuple, right: Tuple, place: Place) -> Goal | Failure:
         alignment = rules.align(left, right, lambda: self._scopes.any_length(goal))

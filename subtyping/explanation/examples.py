@@ -8,7 +8,7 @@ from ..errors import InvalidType, LimitReached
 from ..meet.intersection import Intersector
 from ..syntax.scope import Scope
 from ..syntax.universe import Universe, scope_of
-from ..terms import intern
+from ..terms import intern, values
 from ..terms.binding import subterms
 from ..terms.build import Vararg, make_tuple, make_union
 from ..terms.builtins import DATATYPE, is_type_of_type
@@ -119,6 +119,8 @@ class Examples:
         unbounded = binder.lower is BOTTOM and binder.upper is ANY
         if unbounded and binder.name == "N":
             yield from numbers
+        if unbounded and binder.name == "names":  # of a NamedTuple, which takes nothing else
+            yield from [values.from_python(tuple("abc"[:count])) for count in (1, 2, 3, 0)]
         concrete: list[Term] = []
         for sample in itertools.islice(self._samples(binder.upper, 3), 3):
             concrete.append(sample)

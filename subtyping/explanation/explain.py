@@ -62,7 +62,7 @@ class Explanation:
 
     def __str__(self) -> str:
         verdict = f"{show_briefly(self.left)} is {'' if self.holds else 'not '}a subtype of {show_briefly(self.right)}"
-        return "\n  ".join([verdict, *self.details()])
+        return "\n  ".join(dict.fromkeys([verdict, *self.details()]))
 
 
 def explain(

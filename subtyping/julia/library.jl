@@ -24,8 +24,8 @@ function main()
             meaning = written(writer, value)
         elseif value isa Function && function_name(typeof(value).name) !== nothing
             meaning = written(writer, typeof(value))[length("typeof(")+1:end-1]
-        elseif value isa Function
-            # A callable object, such as `(:)`: `Core.Instance` marks the name as standing for a value.
+        elseif value isa Function || (m === Base && visibility(m, name) == 2 && !(value isa Union{Module,Core.TypeofVararg}))
+            # A callable object such as `(:)`, or a constant such as `pi`: `Core.Instance` marks a value.
             meaning = "Core.Instance{$(written(writer, typeof(value)))}"
         else
             continue

@@ -1,5 +1,6 @@
 """Gives a syntax tree its meaning: looks names up, builds terms, and says where a failure lies."""
 
+import re
 from typing import Final, NamedTuple, Protocol
 
 from ..errors import InvalidType
@@ -26,18 +27,21 @@ from .tree import (
 )
 
 Path = tuple[str, ...]
+_CLOSURE: Final = re.compile(r"#.*#\d+")
 
 
 class Function(NamedTuple):
-    """The meaning of a function's name, which only `typeof` can use."""
+    """The meaning of the name of a function or a constant, which only `typeof` can use."""
 
     type: Term
 
 
-def new_function(path: Path, key: str = "") -> Function:
-    head = start_head(Head(f"typeof({spelled_path(path)})", False, key=key))
+def new_function(path: Path, key: str = "", parameters: int = 0) -> Function:
+    """A closure's name is that of its type, which has a parameter for each value that it captures."""
+    name = spelled_path(path) if _CLOSURE.fullmatch(path[-1]) and not key else f"typeof({spelled_path(path)})"
+    head = start_head(Head(name, False, tuple([make_variable("T") for _ in range(parameters)]), key))
     set_supertype(head, FUNCTION)
-    return Function(intern.data(head))
+    return Function(head.wrapper)
 
 
 Meaning = Term | Vararg | Function
@@ -51,8 +55,8 @@ class Names(Protocol):
     def unknown(self, path: Path) -> str:
         """Why the name has no meaning, and what may have been meant."""
 
-    def new_function(self, path: Path) -> Term:
-        """The type of a function that was never declared."""
+    def new_function(self, path: Path, parameters: int = 0) -> Term:
+        """The type of a function or a closure that was never declared."""
 
 
 class Evaluator:
@@ -67,7 +71,7 @@ class Evaluator:
             return meaning
         if isinstance(meaning, Vararg):
             raise ParseError("a Vararg can only be the last argument of a Tuple", self._text, node.at)
-        raise ParseError(f"this is a function; its type is written {meaning.type}", self._text, node.at)
+        raise ParseError(f"this is a function or a value; its type is written {meaning.type}", self._text, node.at)
 
     def type_(self, node: Expression) -> Term:
         term = self.term(node)
@@ -78,10 +82,7 @@ class Evaluator:
     def meaning(self, node: Expression) -> Meaning:
         try:
             if isinstance(node, Name):
-                meaning = self._find(node.path)
-                if meaning is None:
-                    raise InvalidType(self._names.unknown(node.path))
-                return meaning
+                return self._named(node.path)
             if isinstance(node, Apply):
                 return self._apply(node)
             if isinstance(node, Literal):
@@ -101,6 +102,22 @@ class Evaluator:
 
     def _find(self, path: Path) -> Meaning | None:
         return (self._local.get(path[0]) if len(path) == 1 else None) or self._names.find(path)
+
+    def _named(self, path: Path, parameters: int = 0) -> Meaning:
+        meaning = self._find(path)
+        if meaning is None and not _CLOSURE.fullmatch(path[-1]):
+            raise InvalidType(self._names.unknown(path))
+        return meaning or self._names.new_function(path, parameters)
+
+    def _untyped(self, node: Apply, role: str) -> Term:
+        """An argument with no `::`. A MethodError prints `::Int...` as `Int...`, so that may be a type."""
+        [name] = node.arguments
+        meaning = self._find(name.path) if isinstance(name, Name) else self.meaning(name)
+        if not isinstance(meaning, Term) or isinstance(meaning, Value):
+            return ANY
+        if role == "Argument":
+            raise InvalidType("this is a type, in the place of an argument's name; put `::` before it")
+        return meaning
 
     def _variable(self, binder: Binder) -> Var:
         lower = BOTTOM if binder.lower is None else self.type_(binder.lower)
@@ -158,7 +175,12 @@ class Evaluator:
             return self._type_of(node.arguments[0], as_callee=True)
         if isinstance(node.target, Reference) and node.target.name == "Kwargs":
             return self._keyword_arguments(node)
-        target = self.meaning(node.target)
+        if isinstance(node.target, Reference) and node.target.name in ("Argument", "Rest"):
+            return self._untyped(node, node.target.name)
+        if isinstance(node.target, Name):
+            target = self._named(node.target.path, len(node.arguments))
+        else:
+            target = self.meaning(node.target)
         variables: list[Var] = []
         arguments: list[Term] = []
         rest = None

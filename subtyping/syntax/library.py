@@ -2,7 +2,7 @@
 
 Each line of the table is `name`, `module`, `visibility` and a declaration, between tabs. The
 visibility is 2 for a name that Main sees, 1 for one that its module exports, and 0 otherwise.
-A callable object, such as `(:)`, is written as an alias of `Core.Instance{ItsType}`.
+A callable object such as `(:)`, or a constant such as `pi`, is written as an alias of `Core.Instance{ItsType}`.
 """
 
 import os
@@ -19,6 +19,7 @@ from .tree import AliasDeclaration, Apply, FunctionDeclaration
 FORMAT_LINE: Final = "# subtyping-library 1"
 KEY_PREFIX: Final = "julia:"
 _IN_MAIN: Final = 2
+_INSTANCE: Final = "= Core.Instance{"
 
 
 class Library:
@@ -80,7 +81,7 @@ class Library:
         shown = path[-1:] if visibility == _IN_MAIN else path
         key = KEY_PREFIX + spelled_path(path)
         meaning: Meaning
-        if isinstance(declaration, AliasDeclaration) and "= Core.Instance{" in text:
+        if isinstance(declaration, AliasDeclaration) and _INSTANCE in text:
             assert isinstance(declaration.value, Apply)
             meaning = Function(evaluator.term(declaration.value.arguments[0]))
         elif isinstance(declaration, AliasDeclaration):
@@ -101,13 +102,15 @@ class Library:
     def unknown(self, path: Path) -> str:
         return f"the library has no name {spelled_path(path)}"
 
-    def new_function(self, path: Path) -> Term:
+    def new_function(self, path: Path, parameters: int = 0) -> Term:
         raise AssertionError(self.unknown(path))
 
     def type_names(self) -> list[str]:
         rows = (line.split("\t") for line in self._lines)
         # A name in lower case is a function, or an alias of one.
-        types = [row for row in rows if row[0][0].isupper() and not row[3].startswith("function")]
+        types = [
+            row for row in rows if row[0][0].isupper() and not (row[3].startswith("function") or _INSTANCE in row[3])
+        ]
         return [row[0] for row in sorted(types, key=lambda row: -int(row[2]))]
 
     def declared_below(self, name: str) -> list[Path]:
@@ -124,7 +127,7 @@ class Library:
 def _may_go_bare(entry: tuple[Path, int, str]) -> bool:
     """Whether a name that nothing exports is more likely meant than a variable or a function of the user's."""
     path = entry[0]
-    return len(path[-1]) > 2 and (path[0] in ("Core", "Base") or path[-1][0].isupper())
+    return len(path[-1]) > 2 and path[-1][0] != "#" and (path[0] in ("Core", "Base") or path[-1][0].isupper())
 
 
 def read_table() -> str:

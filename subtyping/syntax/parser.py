@@ -180,6 +180,10 @@ class Parser:
         if follower.kind == "(" and token.text == "Symbol" and (self.peek(2).kind, self.peek(3).kind) == (STRING, ")"):
             self.position += 4
             return Literal(token.start, values.symbol(unescaped(self.peek(-2).text)))
+        if follower.kind == STRING and token.text == "MIME" and follower.start == token.stop:
+            self.position += 2
+            kind = Literal(follower.start, values.symbol(unescaped(follower.text)))
+            return Apply(token.start, Name(token.start, ("MIME",)), [kind])
         name = self.name()
         return self._macro(token) if self.accept(".") and self.accept("@") else name
 
@@ -311,7 +315,7 @@ class Parser:
         self.expect("(")
         self._nesting += 1
         while self.token.kind not in (")", ";"):
-            elements.append(self._parameter())
+            elements.append(self._parameter(by_hand=not named))
             if not self.accept(",") and self.token.kind not in (")", ";"):
                 self.unexpected("`,` or `)`")
         self._nesting -= 1
@@ -321,23 +325,29 @@ class Parser:
             self.application()
         return self.with_where(Apply(at, Reference(at, "Tuple"), elements))
 
-    def _parameter(self) -> Expression:
+    def _parameter(self, by_hand: bool) -> Expression:
         at = self.token.start
         if self.accept("@"):  # @nospecialize(x::T)
             self.name()
             enclosed = self.accept("(")
-            declared = self._parameter()
+            declared = self._parameter(by_hand)
             if enclosed:
                 self.expect(")")
             return declared
         self.accept("!")  # a MethodError marks a mismatch as `!Matched::T`
+        name = None
         if self.token.kind == "(":
             self.skip_brackets()
         elif self.token.kind == NAME:
-            self.advance()
+            name = self.expression() if self.peek().kind in ("{", ".") else Name(at, (self.advance().text,))
         elif self.token.kind != "::":
             self.unexpected("an argument such as `x::T`")
-        declared = self.expression() if self.accept("::") else Reference(at, "Any")
+        if self.accept("::"):
+            declared = self.expression()
+        elif name is not None and (self.at("...") or by_hand or not isinstance(name, Name)):
+            declared = Apply(at, Reference(at, "Rest" if self.at("...") else "Argument"), [name])
+        else:
+            declared = Reference(at, "Any")
         if self.at("="):
             self.fail("a default value makes several methods; give the signature of each")
         return Apply(at, Reference(at, "Vararg"), [declared]) if self.accept("...") else declared

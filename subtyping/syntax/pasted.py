@@ -8,6 +8,7 @@ from typing import Final
 from ..errors import InvalidType
 from .lexer import END, NAME
 from .parser import Parser
+from .source import ParseError
 from .tree import Expression
 
 _COLOUR: Final = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
@@ -32,7 +33,10 @@ _REMARK: Final = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 # After a signature: where it is defined, or the rest of the error that named it.
-_LOCATION: Final = re.compile(r"\s*(?:@ |in \S+ at |at \S+:\d|is ambiguous|\n(?:The |Closest |Stacktrace))")
+_LOCATION: Final = re.compile(r"\s*(?:@ |in \S+ at |at \S+:\d|is ambiguous|got unsupported keyword)")
+_ADVICE: Final = re.compile(r"[ .]*\n\s*(?:(?:The|This|For|You|Closest|Use) |Stacktrace)")
+_CONVERSION: Final = re.compile(r"Cannot `convert` an object of type\s+(.+?)\s+to an object of type\s+(.+)")
+_BARE_FRAME: Final = re.compile(r"top-level scope|macro expansion|[^\s({]+\s+@ |#\S+\s*\Z")
 
 
 def without_decoration(text: str) -> str:
@@ -48,8 +52,12 @@ def read_type(text: str, arguments_only: bool = False) -> tuple[Expression, str]
     With `arguments_only`, the text is a signature whose function is left out of the type, and may
     be left out of the text: `(x::T, y) where T`.
     """
-    text = without_decoration(text)
+    text = without_decoration(text).replace("#unused#::", "_unused_::")
+    if "Cannot `convert`" in text:
+        text = _CONVERSION.sub(r"convert(::Type{\2}, ::\1)", text, count=1)
     lead_in = _LEAD_IN.match(text)
+    if lead_in and lead_in[0].rstrip().endswith("]") and _BARE_FRAME.match(text, lead_in.end()):
+        raise ParseError("this frame of the stack trace shows no signature", text, lead_in.end())
     parser = Parser(text, lead_in.end() if lead_in else 0)
     if "::" in (parser.token.kind, parser.peek().kind) and parser.token.kind in ("::", NAME):
         parser.skip_until("::")
@@ -61,13 +69,16 @@ def read_type(text: str, arguments_only: bool = False) -> tuple[Expression, str]
     is_signature = named or (arguments_only and parser.token.kind == "(")
     tree = parser.signature(named) if is_signature else parser.expression()
     rest = text[parser.peek(-1).stop :]
-    if parser.token.kind != END and not _REMARK.match(rest) and not (is_signature and _LOCATION.match(rest)):
+    trailers = (_REMARK, _LOCATION, _ADVICE) if is_signature else (_REMARK,)
+    if parser.token.kind != END and not any(trailer.match(rest) for trailer in trailers):
         parser.unexpected("the end of the type")
     return tree, text
 
 
 def decode(data: bytes) -> str:
     """The text of a file, however it was saved: UTF-8 or UTF-16, with or without a mark, or Windows-1252."""
+    if not isinstance(data, bytes | bytearray):
+        raise InvalidType(f"`decode` takes bytes, not a Python {type(data).__name__}")
     encoding = "utf-8"
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         encoding = "utf-32"

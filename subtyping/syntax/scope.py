@@ -38,6 +38,7 @@ def _core_names() -> dict[Path, Meaning]:
 
 
 _CORE: Final = _core_names()
+_PYTHON_NAMES: Final = {"str": "String", "None": "Nothing", "list": "Vector", "object": "Any"}
 _libraries: Final[list[Library]] = []
 _library_lock: Final = threading.Lock()
 
@@ -70,10 +71,11 @@ class Scope:
             return matches.pop() if len(matches) == 1 else None
         return meaning
 
-    def new_function(self, path: Path) -> Term:
+    def new_function(self, path: Path, parameters: int = 0) -> Term:
         path = _outside_main(path)
         with self._lock:
-            return self._functions.get(path) or self._functions.setdefault(path, new_function(path).type)
+            known = self._functions.get(path)
+            return known or self._functions.setdefault(path, new_function(path, parameters=parameters).type)
 
     def unknown(self, path: Path) -> str:
         import difflib
@@ -83,6 +85,10 @@ class Scope:
         rivals = rivals or [known for known in self.declared if known[-len(path) :] == path]
         if rivals:
             return f"{name} could mean {' or '.join(map(spelled_path, rivals))}; write its module"
+        if self.library is None and julia_library().find(path):
+            return f"unknown name {name}; declare it, or use the `julia` universe, which has it"
+        if name in _PYTHON_NAMES:
+            return f"unknown name {name}; did you mean {_PYTHON_NAMES[name]}?"
         known = [known[-1] for known in (*self.declared, *_CORE)] + (self.library.type_names() if self.library else [])
         by_lower_case = {word.lower(): word for word in reversed(known)}
         close = difflib.get_close_matches(path[-1].lower(), by_lower_case, n=1, cutoff=0.75)

@@ -84,6 +84,8 @@ def scope_of(universe: Universe | None) -> Scope:
 def as_type(given: Term | str, universe: Universe | None) -> Term:
     if isinstance(given, str):
         return chosen(universe).parse(given)
+    if isinstance(given, type):
+        raise InvalidType(f"expected a type or its Julia text, not the Python class {given.__name__}")
     if not isinstance(given, Term):
         raise InvalidType(f"expected a type or its Julia text, not a Python {type(given).__name__}")
     if isinstance(given, Value):
