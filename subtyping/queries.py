@@ -16,7 +16,6 @@ from .terms.nodes import Data, Term, Tuple, Union, Where
 _Result = TypeVar("_Result")
 _Engine = TypeVar("_Engine", bound=Meter)
 _TYPES: Final = frozenset([Data, Tuple, Union, Where])
-_NOTHING: Final[dict[Term, bool]] = {}
 
 
 def run_query(
@@ -53,16 +52,15 @@ def is_subtype(
     # This block equals the last line, without its microseconds of set-up.
     if budget is None:
         try:
-            answer = answers.get(right, _NOTHING).get(left)  # type: ignore[arg-type]
-            if answer is not None:
-                return answer
+            if right in answers and left in (known := answers[right]):
+                return known[left]
             if type(left) in _TYPES and type(right) in _TYPES and nested.count <= MAX_MEMO:
                 if not (left.variables or right.variables):  # type: ignore[union-attr]
                     return left is right or Solver().holds(left, right)  # type: ignore[arg-type]
         except (LimitReached, TooLarge) as error:
             raise _undecided(as_type(left, None), "<:", as_type(right, None), error) from None
-        except (RecursionError, TypeError):
-            pass  # a deep type, or an argument that is no type at all
+        except (RecursionError, TypeError, KeyError):
+            pass  # a deep type, an argument that is no type at all, or a memo that another thread has just emptied
     return run_query(Solver, Solver.holds, as_type(left, universe), "<:", as_type(right, universe), budget)
 
 

@@ -14,6 +14,7 @@ from ..syntax.pasted import read_type
 from ..syntax.printer import show_briefly
 from ..syntax.tree import WhereClause
 from ..syntax.universe import Universe, reading, scope_of
+from ..terms.nodes import Term
 
 # An ordinary pair takes microseconds. One that takes this long is felt when the package loads.
 SLOW_SECONDS: Final = 0.02
@@ -116,35 +117,33 @@ class Audit:
 def audit(export: Export, progress: Callable[[str], None]) -> Audit:
     result = Audit(export, export.universe())
     table = MethodTable(universe=result.universe)
-    own = set()
+    unused: dict[Method, list[str]] = {}  # for each of the package's own methods
     progress(f"Reading {len(export.methods):,} signatures")
     # The package's own come last, so that they replace an equivalent signature as they do in Julia.
     for exported in sorted(export.methods, key=lambda method: bool(method.own)):
         try:
-            method = table.add(exported.signature, exported)
+            signature, idle = _read(exported.signature, result.universe)
+            method = table.add(signature, exported)
         except SubtypingError as error:
             result.unread.append((exported, str(error).partition("\n")[0]))
             continue
         if exported.own:
-            own.add(method)
+            unused[method] = idle
     progress("Looking for ambiguities")
-    result.ambiguities = table.ambiguities(own)
+    result.ambiguities = table.ambiguities(unused.keys())
     progress("Looking for undefined static parameters")
-    result.undefined = [(method, name) for method, name in table.undefined_parameters() if method in own]
-    result.undefined += [
-        (method, name) for method in table if method in own for name in _unused(method, result.universe)
-    ]
+    result.undefined = [(method, name) for method, name in table.undefined_parameters() if method in unused]
+    result.undefined += [(method, name) for method in table for name in unused.get(method, [])]
     return result
 
 
-def _unused(method: Method, universe: Universe) -> list[str]:
-    """The variables of `f(x) where T`, which its type has no trace of."""
+def _read(signature: str, universe: Universe) -> tuple[Term, list[str]]:
+    """The type of a signature, and the variables that it has no trace of, as in `f(x) where T`."""
 
-    def read() -> list[str]:
-        tree, text = read_type(method.value.signature)
-        if not isinstance(tree, WhereClause):
-            return []
-        used = Evaluator(scope_of(universe), text).signature(tree)[1]
-        return [binder.name for binder in tree.binders if binder.name not in used]
+    def read() -> tuple[Term, list[str]]:
+        tree, text = read_type(signature)
+        term, used = Evaluator(scope_of(universe), text).signature(tree)
+        binders = tree.binders if isinstance(tree, WhereClause) else []
+        return term, [binder.name for binder in binders if binder.name not in used]
 
-    return reading(method.value.signature, read)
+    return reading(signature, read)

@@ -281,6 +281,8 @@ class Parser:
             # Most text is a plain type, which should not be parsed twice.
             if self.at("typeof") or "(" not in self.text:
                 return False
+            while self.token.kind == NAME and self.peek().kind == "." and self.peek(2).kind == NAME:
+                self.position += 2
             if self.token.kind == NAME and self.peek().kind == "{":
                 self.advance()
                 self.skip_brackets()
