@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
-from typing import Final
+from typing import Any, Final
 
 from ..terms.builtins import KIND_HEADS
 from ..terms.intern import ANY, TYPE_HEAD, core
@@ -62,8 +62,8 @@ def may_hide_variable(member: Term) -> bool:
     return type(core(member)) in (Var, Union, Bound)
 
 
-# The binders around a subterm, innermost first, as a linked list.
-Binders = tuple[Where, "Binders"] | None
+# The binders around a subterm, innermost first, as a linked list. mypyc cannot take a recursive alias.
+Binders = tuple[Where, Any] | None
 _Scoped = tuple[Term, Binders]
 
 
