@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Final
 
 HERE: Final = Path(__file__).parent
-ROUNDS: Final = 9
+ROUNDS: Final = 15
 
 
 def load(name: str) -> Any:
