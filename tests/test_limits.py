@@ -248,3 +248,12 @@ print(subtyping.is_subtype("Vector{Int}", "AbstractVector{<:Real}"))
 print({"hypothesis", "networkx", "z3", "numpy"} & set(sys.modules))
 """
     assert run_python("-c", script).stdout == "True\nset()\n"
+
+
+def test_binding_the_variables_of_an_intersection_counts_against_the_budget():
+    def chain(name, link):
+        bounds = ", ".join(f"{name}{n}<:{link.replace('_', f'{name}{n - 1}')}" for n in range(1, 65))
+        return f"Tuple{{{', '.join(f'{name}{n}' for n in range(1, 65))}}} where {{X, {name}0<:Cat, {bounds}}}"
+
+    with pytest.raises(Undecided, match="budget"):
+        intersect(chain("T", "Box{_}"), chain("S", "Box{Union{_, X}}"), universe=UNIVERSE, budget=Budget(300_000))

@@ -7,21 +7,20 @@ import functools
 from collections.abc import Callable, Collection
 from typing import Final
 
-from ..caches import memo_table
 from ..engines.store import NO_BOUNDS
 from ..errors import InvalidType, TooLarge
 from ..terms import intern
-from ..terms.binding import close_binders, open_binders, outermost_first, rename, subterms, with_parts
+from ..terms.binding import subterms
 from ..terms.build import make_union, make_variable
 from ..terms.intern import ANY, BOTTOM, may_be_diagonal
-from ..terms.nodes import CONCRETE, FLEXIBLE, Data, Offset, Term, Tuple, Union, Value, Var, Where
-from ..terms.occurrences import Usage
+from ..terms.nodes import CONCRETE, FLEXIBLE, Data, Offset, Term, Tuple, Value, Var
 from ..terms.substitution import Pruning
 from .constraints import Constraints
+from .effort import Effort
 
 # A bound that goes round in a circle is widened to a closed type, which is costly and says little.
 _LOOSENED_BOUNDS: Final = 2
-_loosened: Final[dict[Term, Term]] = memo_table()
+_Meet = Callable[[Term, Term], Term]
 
 
 class Solution:
@@ -91,6 +90,7 @@ class Solution:
         raw = self.raw_uppers(variable)
         if ceiling is not None:
             raw = [ceiling.term, *[upper for upper in raw if upper not in ceiling.merged]]
+        self.store.scopes.judge.spend(len(raw))
         uppers = dict.fromkeys([self.of(upper, optional=True) for upper in raw])
         return [upper for upper in uppers if upper is not ANY and variable not in intern.members(upper)]
 
@@ -115,11 +115,11 @@ def _direct_variables(term: Term) -> list[Var]:
     return [node for node in found if type(node) is Var]
 
 
-def closed(term: Term, store: Constraints, own: Collection[Var], meet: Callable[[Term, Term], Term]) -> Term:
+def closed(term: Term, store: Constraints, own: Collection[Var], meet: _Meet, effort: Effort) -> Term:
     """`term`, with those of its variables that are in `own` bound. `meet` intersects closed types."""
     try:
         for offsets in True, False:
-            result = _Closing(Solution(store, own, offsets), own, meet).bind(term)
+            result = _Closing(Solution(store, own, offsets), own, meet, effort).bind(term)
             # `N + 1` can be written as a length, but not as a parameter.
             if not offsets or not any(type(value) is Offset for _, value in store.equations):
                 break
@@ -133,9 +133,10 @@ def closed(term: Term, store: Constraints, own: Collection[Var], meet: Callable[
 
 
 class _Closing:
-    def __init__(self, solution: Solution, own: Collection[Var], meet: Callable[[Term, Term], Term]) -> None:
+    def __init__(self, solution: Solution, own: Collection[Var], meet: _Meet, effort: Effort) -> None:
         self._solution = solution
         self._meet = meet
+        self._effort = effort
         self._own = own
         self._lowers: dict[Var, list[Term]] = {}
         self._uppers: dict[Var, list[Term]] = {}
@@ -145,11 +146,11 @@ class _Closing:
     def bind(self, term: Term) -> Term:
         term = self._solution.of(term)
         self._gather(term)
-        self._solution.store.scopes.judge.spend(8 + 4 * len(self._solution.store.bounds))
+        self._effort.spend(8 + 4 * len(self._solution.store.bounds))
         waiting = list(self._uppers)
         bound = []
         while waiting:
-            self._solution.store.scopes.judge.spend(len(waiting))
+            self._effort.spend(len(waiting))
             variable = next((variable for variable in waiting if self._is_ready(variable)), None)
             # Bounds that go round in a circle: cut it at one variable.
             variable = variable or min(waiting, key=lambda variable: sum(map(self._is_pending, self._lowers[variable])))
@@ -157,7 +158,7 @@ class _Closing:
             value = self._placed.mapping[variable] = self._place(variable)
             if type(value) is Var and value.role != FLEXIBLE and value not in bound:
                 bound.append(value)
-        return bind_naturally(bound, self._placed.of(term), self._diagonal)
+        return self._effort.widener.bind(bound, self._placed.of(term), self._diagonal)
 
     def _gather(self, term: Term) -> None:
         """Finds the variables to bind. One that is only a link in a chain of bounds is not needed."""
@@ -212,11 +213,10 @@ class _Closing:
         if values:
             return values[0] if lowers else make_variable(variable.name)
         lower = make_union(lowers)
-        judge = self._solution.store.scopes.judge
         if (
             upper is BOTTOM
             or lower is upper
-            or (not (lower.variables or upper.variables) and judge.equal(upper, lower))
+            or (not (lower.variables or upper.variables) and self._effort.equal(upper, lower))
         ):
             return upper
         equals = self._solution.equals(variable)
@@ -232,7 +232,7 @@ class _Closing:
         """The best single bound. Those that mention variables have been merged if they could be."""
         usable = [self._placed.of_optional(upper) for upper in uppers if not self._is_pending(upper)]
         plain: Term = ANY
-        usable += [loosened(upper) for upper in list(filter(self._is_pending, uppers))[:_LOOSENED_BOUNDS]]
+        usable += self._loosened(list(filter(self._is_pending, uppers)))
         for upper in usable:
             if not upper.variables:
                 plain = self._meet(plain, upper)
@@ -240,78 +240,16 @@ class _Closing:
         if not mentioning or plain is BOTTOM:
             return plain
         # Only one can stay, so what the others rule out may be worth more than its link to a variable.
-        loose = [loosened(upper) for upper in mentioning[:_LOOSENED_BOUNDS]] if len(mentioning) > 1 else []
+        loose = self._loosened(mentioning) if len(mentioning) > 1 else []
         joint = functools.reduce(self._meet, loose, plain)
-        return joint if loose and not self._solution.store.scopes.judge.holds(loose[0], joint) else mentioning[0]
+        return joint if loose and not self._effort.holds(loose[0], joint) else mentioning[0]
+
+    def _loosened(self, uppers: list[Term]) -> list[Term]:
+        affordable = [upper for upper in uppers[:_LOOSENED_BOUNDS] if self._effort.can_afford_meet(upper, upper)]
+        return [self._effort.widener.loosened(upper) for upper in affordable]
 
 
 def has_one_subtype(term: Term) -> bool:
     """Whether a concrete type is its own only subtype. A kind also has each `Type{...}` of that kind."""
     nodes = subterms(term, lambda node: node is term or type(term) is Tuple)
     return not any(type(node) is Data and intern.TYPE_HEAD in node.head.ancestors for node in nodes)
-
-
-def loosened(term: Term) -> Term:
-    """A closed type above `term`, whatever its variables are."""
-    result = _loosened.get(term)
-    if result is None:
-        variables = outermost_first(term.variables)
-        diagonal = [variable for variable in variables if may_be_diagonal(variable.usage, variable.lower)]
-        result = _loosened[term] = bind_naturally(variables, term, diagonal)
-    return result
-
-
-def simplified(term: Term) -> Term:
-    """An equal type, with each `where` inside its union, and no variable that only stands for its upper bound."""
-    variables, body = open_binders(term)
-    if not variables or (type(body) is not Union and all(variable.usage == Usage.INVARIANT for variable in variables)):
-        return term
-    diagonal = {variable for variable in variables if may_be_diagonal(variable.usage, variable.lower)}
-    return make_union([bind_naturally(variables, member, diagonal) for member in intern.members(body)])
-
-
-def bind_naturally(variables: list[Var], body: Term, diagonal: Collection[Var]) -> Term:
-    """Binds the variables such that only those in `diagonal` can be, and drops those that say nothing."""
-    variables = [variable for variable in variables if variable in body.variables]
-    # The innermost ones that are used as parameters stay as they are, so one pass binds them all.
-    doubtful = len(variables)
-    if doubtful > 2 and type(body) is not Var:
-        whole, doubtful = close_binders(variables, body), 0
-        for count in range(1, len(variables) + 1):
-            assert type(whole) is Where
-            doubtful = doubtful if whole.usage == Usage.INVARIANT else count
-            whole = whole.body
-        body = close_binders(variables[doubtful:], body)
-    for variable in reversed(variables[:doubtful]):
-        if variable not in body.variables:
-            continue
-        binder = close_binders([variable], body)
-        if type(binder) is Where and body is not variable and binder.usage != Usage.INVARIANT:
-            repeated = may_be_diagonal(binder.usage, variable.lower)
-            if not (repeated and variable in diagonal):
-                widened = _widened(body, variable, {})
-                if repeated or variable not in widened.variables:
-                    binder = close_binders([variable], widened)
-        body = binder
-    return body
-
-
-def _widened(term: Term, variable: Var, done: dict[Term, Term]) -> Term:
-    """Puts the upper bound in place of each covariant use."""
-    if term is variable:
-        return variable.upper
-    if variable not in term.variables or type(term) not in (Tuple, Union, Where):
-        return term
-    if term not in done:
-        if type(term) is Where:
-            variables, body = open_binders(term)
-            renamed: dict[Var, Term] = {}
-            for old in variables:
-                upper = _widened(rename(old.upper, renamed), variable, done)
-                renamed[old] = make_variable(old.name, rename(old.lower, renamed), upper)
-            inner = _widened(rename(body, renamed), variable, done)
-            done[term] = close_binders([new for new in renamed.values() if type(new) is Var], inner)
-        else:
-            parts = [_widened(part, variable, done) for part in term.parts]
-            done[term] = make_union(parts) if type(term) is Union else with_parts(term, parts)
-    return done[term]

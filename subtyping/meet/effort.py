@@ -10,9 +10,12 @@ from typing import Final, TypeVar
 
 from ..engines.judge import Judge
 from ..terms.nodes import Term
+from .widening import Widener
 
 # No pair of Base's signatures needs a tenth of this.
 _ALLOWANCE: Final = 20_000
+# About what an intersection costs for each pair of variables, one from either side.
+_STEPS_PER_PAIR: Final = 64
 _Result = TypeVar("_Result")
 
 
@@ -23,12 +26,13 @@ class _Tired(Exception):
 class Effort(Judge):
     """Passes questions and steps on to the query's own judge."""
 
-    __slots__ = ("_judge", "_optional")
+    __slots__ = ("_judge", "_optional", "widener")
 
     def __init__(self, judge: Judge) -> None:
         super().__init__(_ALLOWANCE)
         self._judge = judge
         self._optional = False
+        self.widener = Widener(self)
 
     def holds(self, left: Term, right: Term) -> bool:
         return self._judge.holds(left, right)
@@ -49,9 +53,9 @@ class Effort(Judge):
         """Large types take many steps just to walk, and get an allowance to match."""
         self.limit += 2 * self.steps
 
-    def can_afford(self, steps: int) -> bool:
-        """Takes the expected cost of a closed question out of the allowance."""
-        self.steps += steps
+    def can_afford_meet(self, left: Term, right: Term) -> bool:
+        """Takes out of the allowance what it should cost to close these two terms and intersect them."""
+        self.steps += _STEPS_PER_PAIR * len(left.variables) * len(right.variables)
         return not self.is_tired
 
     @property

@@ -16,10 +16,10 @@ from ..terms.build import Vararg, make_tuple, make_union
 from ..terms.intern import BOTTOM
 from ..terms.nodes import Term, Tuple, Union, Where
 from ..terms.order import compare
-from .closing import simplified
 from .effort import Effort
 from .meeting import Meeting
 from .overlap import OverlapIndex, plainly_disjoint
+from .widening import Widener
 
 _meets: Final[dict[tuple[Term, Term], Term]] = memo_table()
 _indexes: Final[dict[Term, OverlapIndex]] = memo_table()
@@ -68,7 +68,7 @@ class Intersector(Solver):
             return make_union([member if member in shared else self.meet(member, other) for member in members])
         if type(left) is Tuple and type(right) is Tuple:
             return self._meet_tuples(left, right)
-        first, second = narrow_scopes(simplified(left)), narrow_scopes(simplified(right))
+        first, second = [narrow_scopes(Widener(self).simplified(side)) for side in (left, right)]
         if (first, second) != (left, right) and Where not in (type(first), type(second)):
             return self.meet(first, second)
         meeting = Meeting(Effort(self), self.meet)

@@ -19,7 +19,7 @@ from ..terms.builtins import KIND_HEADS, KINDS, kind_of, upcast
 from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, may_be_diagonal
 from ..terms.nodes import CONCRETE, FLEXIBLE, SPLITS, Bound, Data, Term, Tuple, Union, Value, Var, Where
 from ..terms.occurrences import Usage
-from .closing import Solution, closed, has_one_subtype, loosened, simplified
+from .closing import Solution, closed, has_one_subtype
 from .constraints import INSIDE, Ceiling, Constraints
 from .effort import Effort
 
@@ -28,8 +28,6 @@ _MAX_ALTERNATIVES: Final = 160
 # Merging upper bounds can bring in more of them, without end where bounds are circular.
 _SPARE_MERGES: Final = 4
 _NESTED_MERGES: Final = 3
-# About what an intersection costs for each pair of variables, one from either side.
-_STEPS_PER_PAIR: Final = 64
 
 
 class Alternative(NamedTuple):
@@ -39,7 +37,7 @@ class Alternative(NamedTuple):
 
 class Meeting:
     def __init__(self, judge: Effort, meet_closed: Callable[[Term, Term], Term]) -> None:
-        self._judge = judge
+        self._judge, self._widener = judge, judge.widener
         self._meet_closed = meet_closed
         self._scopes = Scopes(judge, frozenset())
         self._unknowns: list[Var] = []
@@ -60,7 +58,8 @@ class Meeting:
 
     def _open(self, term: Term) -> Term:
         variables, body = open_binders(
-            simplified(term), lambda binder, lower, upper: self._unknown(binder.name, lower, upper, binder.usage)
+            self._widener.simplified(term),
+            lambda binder, lower, upper: self._unknown(binder.name, lower, upper, binder.usage),
         )
         nodes = subterms(body, lambda node: bool(node.variables)) if variables else []
         for node in nodes:
@@ -102,7 +101,7 @@ class Meeting:
         if type(left) is Where or type(right) is Where:
             for side, other in (left, right), (right, left):
                 # Opening a side that accepts all of the other would only add unknowns.
-                if side.variables and not other.variables and self._judge.holds(loosened(side), other):
+                if side.variables and not other.variables and self._judge.holds(self._widener.loosened(side), other):
                     return [Alternative(side, store)]
             return self._meet(self._open(left), self._open(right), store)
         if type(left) is Tuple and type(right) is Tuple:
@@ -166,7 +165,7 @@ class Meeting:
         if not may_be_diagonal(variable.usage, variable.lower) or not self._may_name_a_type(other, store):
             return []
         found = []
-        upper = loosened(store.current(variable.upper))
+        upper = self._widener.loosened(store.current(variable.upper))
         for kind in KINDS:
             value = self._meet_closed(kind, upper)
             bounds = store.bounds.get(variable)
@@ -268,9 +267,9 @@ class Meeting:
     def _estimate(self, left: Term, right: Term, store: Constraints) -> Term:
         """A type above the intersection that needs no constraint."""
         left, right = store.current(left), store.current(right)
-        if not self._judge.can_afford(_STEPS_PER_PAIR * len(left.variables) * len(right.variables)):
+        if not self._judge.can_afford_meet(left, right):
             return min(left, right, key=lambda side: len(side.variables))
-        loose_left, loose_right = loosened(left), loosened(right)
+        loose_left, loose_right = self._widener.loosened(left), self._widener.loosened(right)
         for side, loose, other in (left, loose_left, loose_right), (right, loose_right, loose_left):
             if side.variables and self._judge.holds(loose, other):
                 return side
@@ -319,7 +318,7 @@ class Meeting:
                 self._merge_depth -= 1
                 if merged is None:
                     own = self._own(store, first)
-                    done.append(Alternative(closed(term, store, own, self._meet_closed), store))
+                    done.append(Alternative(closed(term, store, own, self._meet_closed, self._judge), store))
                 else:
                     waiting += [(Alternative(term, after), merges - 1) for after in merged]
         return done
