@@ -251,9 +251,10 @@ print({"hypothesis", "networkx", "z3", "numpy"} & set(sys.modules))
 
 
 def test_binding_the_variables_of_an_intersection_counts_against_the_budget():
-    def chain(name, link):
+    def chain(name, first, link):
         bounds = ", ".join(f"{name}{n}<:{link.replace('_', f'{name}{n - 1}')}" for n in range(1, 65))
-        return f"Tuple{{{', '.join(f'{name}{n}' for n in range(1, 65))}}} where {{X, {name}0<:Cat, {bounds}}}"
+        return f"Tuple{{{', '.join(f'{name}{n}' for n in range(1, 65))}}} where {{X, {name}0<:{first}, {bounds}}}"
 
+    sides = chain("T", "Any", "Box{_}"), chain("S", "Cat", "Box{Union{_, X}}")
     with pytest.raises(Undecided, match="budget"):
-        intersect(chain("T", "Box{_}"), chain("S", "Box{Union{_, X}}"), universe=UNIVERSE, budget=Budget(300_000))
+        intersect(*sides, universe=UNIVERSE, budget=Budget(300_000))
