@@ -5,7 +5,7 @@ from hypothesis import given
 
 from fuzz.errors import UsageError
 from fuzz.queries import shapes, templates
-from fuzz.queries.families import DECLARATIONS, SUBTYPE, Family, checked
+from fuzz.queries.families import DECLARATIONS, SUBTYPE, Family, checked, declared_name
 from fuzz.search import growth, strategies
 from fuzz.search.oracles import Symptom
 from fuzz.search.shrinking import shrink
@@ -75,3 +75,8 @@ def test_shrinking_keeps_only_what_the_symptom_needs():
 def test_the_fitted_growth():
     points = [(n, 2.0**n / 100_000) for n in (6, 8, 10)]
     assert growth.summary(points, 30, 1.0)["text"] == "×2.0 for each element, past 1 s at n=17"
+
+
+def test_a_finding_keeps_the_declarations_that_its_witness_needs():
+    kept = family("Box{Cat}", "Box{Cat}").with_needed_declarations("Box{Rock}").declarations
+    assert [declared_name(line) for line in kept.splitlines()] == ["Animal", "Cat", "Rock", "Box"]

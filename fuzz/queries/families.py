@@ -104,9 +104,9 @@ class Family:
         assert left is not None and right is not None
         return Family(fields["operation"], left, right, checked(fields["declarations"]), fields["universe"], witness)
 
-    def with_needed_declarations(self) -> Family:
-        """The family without the declarations that it never mentions."""
-        text = f"{self} {self.witness}"
+    def with_needed_declarations(self, evidence: str = "") -> Family:
+        """The family without the declarations that neither it nor the evidence mentions."""
+        text = f"{self} {self.witness} {evidence}"
         kept: list[str] = []
         for line in reversed(self.declarations.splitlines()):
             if re.search(rf"\b{declared_name(line)}\b", text):

@@ -225,7 +225,7 @@ class _Round:
             target=self.target.name,
             target_version=self.target.version,
             kind=symptom.kind,
-            family=family.with_needed_declarations(),
+            family=family.with_needed_declarations(symptom.evidence.get("witness", "")),
             size=symptom.size,
             detail=symptom.detail,
             seed=task.seed,
