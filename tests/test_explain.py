@@ -1,6 +1,6 @@
 import pytest
 
-from subtyping import Universe, explain, intersect, is_exact_intersection
+from subtyping import Universe, explain, intersect, is_exact_intersection, is_subtype
 
 parse = Universe.julia().parse
 
@@ -59,3 +59,10 @@ def test_exact_intersections(left, right, result):
 
 def test_an_intersection_that_no_type_can_spell_is_not_called_exact():
     assert not is_exact_intersection("Type{<:Real}", "DataType")
+
+
+def test_a_universe_whose_only_concrete_type_has_a_parameter():
+    universe = Universe.core()
+    universe.declare("struct Box{T} end")
+    example = explain("Box", "Box{Any}", universe=universe).counterexample
+    assert is_subtype(example, "Box", universe=universe) and not is_subtype(example, "Box{Any}", universe=universe)

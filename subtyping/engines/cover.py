@@ -5,6 +5,7 @@ a pattern being the set of right tuples that accept one of its members. The left
 some choice of one pattern from each column leaves no tuple.
 """
 
+from collections.abc import Callable
 from typing import TypeVar
 
 from ..terms import intern
@@ -14,7 +15,7 @@ from . import rules
 from .goals import Scopes
 from .judge import Judge
 from .scoping import narrow_scopes
-from .screening import clashes, may_hide_variable
+from .screening import clashes
 
 # Splitting may visit this many states for each column. A frontier wider than that goes to z3.
 FRONTIER_WIDTH = 128
@@ -42,18 +43,27 @@ def alternatives(right: Term) -> list[Term]:
     return list(found)
 
 
-def hardest_member(left: Term, done: dict[Term, Term]) -> Term:
+def hardest_member(left: Term) -> Term:
     """A guess at the member that is least likely to be covered: at each union, the least concrete."""
+    return _member(left, lambda members: min(reversed(members), key=lambda member: member.flags & CONCRETE), {})
+
+
+def sample_members(left: Term) -> list[Term]:
+    """The hardest member, and the first, which may be at odds with it if they share an environment."""
+    return [hardest_member(left), _member(left, lambda members: members[0], {})]
+
+
+def _member(left: Term, pick: Callable[[tuple[Term, ...]], Term], done: dict[Term, Term]) -> Term:
     if not left.flags & CHOICES or type(left) is Where:
         return left
     if left not in done:
         if type(left) is Tuple:
-            elements = tuple([hardest_member(element, done) for element in left.elements])
+            elements = tuple([_member(element, pick, done) for element in left.elements])
             done[left] = intern.tuple_(elements, left.tail, left.length)
         elif type(left) is Var:
-            done[left] = rules.narrowed(left, hardest_member(left.upper, done))
+            done[left] = rules.narrowed(left, _member(left.upper, pick, done))
         else:
-            done[left] = hardest_member(min(reversed(left.parts), key=lambda member: member.flags & CONCRETE), done)
+            done[left] = _member(pick(left.parts), pick, done)
     return done[left]
 
 
@@ -130,8 +140,8 @@ class Cover:
         return column
 
     def _through_bound(self, left: Term, slots: tuple[Term, ...]) -> Column | None:
-        """A variable has the patterns of its upper bound, unless a slot may take it for what it is."""
-        if type(left) is not Var or any(may_hide_variable(m) for slot in slots for m in intern.members(slot)):
+        """A variable has the patterns of its upper bound, since a slot that names it would have taken it whole."""
+        if type(left) is not Var:
             return None
         return {pattern: rules.narrowed(left, member) for pattern, member in self._column(left.upper, slots).items()}
 
@@ -139,7 +149,9 @@ class Cover:
         """The patterns of a nested tuple, position by position. None if a variable ties positions."""
         rows, owners = [], []
         for position, slot in enumerate(slots):
-            for right in alternatives(slot):
+            rights = alternatives(slot)
+            self._judge.spend(len(rights))
+            for right in rights:
                 if not clashes(left, right):
                     if type(right) is not Tuple:
                         return None

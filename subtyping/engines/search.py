@@ -11,7 +11,7 @@ from typing import Final, TypeVar
 
 from ..terms import intern
 from ..terms.nodes import CHOICES, SPLITS, UNKNOWN, Term, Tuple, Var
-from .cover import hardest_member
+from .cover import sample_members
 from .dependencies import independent_groups, mirror_images, shared_variables, state_key, widen_unconstrained
 from .goals import Choice, Goal, Place, Scopes, below
 from .screening import clashes
@@ -80,7 +80,7 @@ class Search:
         rest = [other for other in group if other is not choice]
         failed: tuple[Goal, ...] = ()
         for position, option in enumerate(options(store.scopes, choice)):
-            if position == len(choice.options) and not self._hardest_member_holds(store, choice.goal):
+            if position == len(choice.options) and not self._samples_hold(store, choice.goal):
                 return None
             if not mirror_images(store, group, failed, option) and self._holds_alone(store, option):
                 trial = store.branch(rest)
@@ -90,12 +90,10 @@ class Search:
             failed = option
         return None
 
-    def _hardest_member_holds(self, store: Store, goal: Goal) -> bool:
-        """Every member has to pass, so one is tried before the pieces multiply."""
-        trial, suspect = store.branch(), hardest_member(goal.left, {})
-        if suspect is goal.left:
-            return True
-        return trial.add([goal._replace(left=suspect)]) and self._solve_groups(trial) is not None
+    def _samples_hold(self, store: Store, goal: Goal) -> bool:
+        """Every member has to pass, so two are tried before the pieces multiply."""
+        trial, samples = store.branch(), _samples(goal)
+        return goal in samples or (trial.add(samples) and self._solve_groups(trial) is not None)
 
     def _holds_alone(self, store: Store, option: tuple[Goal, ...]) -> bool:
         """An option that fails with nothing else known fails in every state, so that is worth finding out once."""
@@ -280,13 +278,18 @@ def _examine(store: _Store, choice: Choice, shared: set[Var] | None) -> _Store |
             alive.append(option)
             survivor = trial
     if not alive and choice.may_split:
-        if not store.branch().add([goal._replace(left=hardest_member(goal.left, {}))]):
+        trial, samples = store.branch(), _samples(goal)
+        if not trial.add(samples) or (goal not in samples and propagate(trial) is None):
             return None
         trial = store.branch()
         return trial if trial.add(split(store.scopes, choice)) else None
     if len(alive) > 1 or choice.may_split:
         return choice._replace(options=tuple(alive))
     return survivor
+
+
+def _samples(goal: Goal) -> list[Goal]:
+    return [goal._replace(left=member) for member in sample_members(goal.left)]
 
 
 def _is_plausible(store: Store, goal: Goal) -> bool:

@@ -176,15 +176,17 @@ class Solver(Judge):
         taken = left.variables.union(*[right.variables for right in rights])
         scopes = Scopes(self, taken)
         # A variable that ties positions together rules out a matrix, for as long as its tuple is in the running.
-        rights = [r for r in rights if type(r) is Tuple or may_hold(Store(scopes), outermost_goal(left, r))]
+        for right in [right for right in rights if type(right) is not Tuple]:
+            if may_hold(Store(scopes), outermost_goal(left, right)):
+                break
+            rights.remove(right)
+        remaining, suspect = intern.union(rights), hardest_member(left)
+        if suspect is not left and not self.holds(suspect, remaining):
+            return False
         tuples = [right for right in rights if type(right) is Tuple]
         if len(tuples) == len(rights):
             return Cover(self, taken).uncovered(left, tuples) is None
-        remaining = intern.union(rights)
         self.spend(len(left.elements) * len(rights) // 8)
-        suspect = hardest_member(left, {})
-        if suspect is not left and not self.holds(suspect, remaining):
-            return False
         for piece in scopes.pieces(left, 0, max(left.level, remaining.level), telling_position(left, rights)):
             if not self.holds(piece, remaining):
                 return False

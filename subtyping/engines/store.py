@@ -238,7 +238,7 @@ class Store:
         if type(right) is Var:
             members.append(right.lower)
         ways = [below(left, member, place) for member in members if member is not BOTTOM]
-        if type(left) is Var and (rest := right if left.flags & CHOICES else _beyond_variables(right)) is not None:
+        if type(left) is Var and (rest := right if _may_split(left) else _beyond_variables(right)) is not None:
             ways.append(below(left.upper, rest, Place(place.level) if left.role == PINNED else place))
         return ways
 
@@ -371,6 +371,13 @@ class Store:
 
 def _is_flexible(term: Term) -> bool:
     return type(term) is Var and term.role == FLEXIBLE
+
+
+def _may_split(term: Term) -> bool:
+    """Whether a left variable's upper bound is a union, or may turn out to be one."""
+    while type(term) is Var and term.role != FLEXIBLE:
+        term = term.upper
+    return bool(term.flags & (CHOICES | UNKNOWN))
 
 
 def _beyond_variables(right: Term) -> Term | None:

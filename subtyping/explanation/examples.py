@@ -21,6 +21,8 @@ _MAX_STEPS: Final = 40_000
 _MAX_DEAD_ENDS: Final = 400
 _MAX_SUBTYPES: Final = 8
 _MAX_MENTIONED: Final = 12
+# A sample of `Any` may be a `Box`, whose parameter needs a sample of `Any`.
+_MAX_NESTING: Final = 3
 _EXTRA_LENGTHS: Final = 4
 _FAMILIAR: Final = ("Int64", "Float64", "String", "Bool", "Nothing", "Char", "Symbol", "UInt8", "Array", "Dict")
 
@@ -80,19 +82,19 @@ class Examples:
             seen.add(term)
         return None
 
-    def _narrower(self, term: Term, everywhere: bool = False) -> Iterator[Term]:
+    def _narrower(self, term: Term, everywhere: bool = False, nesting: int = 0) -> Iterator[Term]:
         """Types one step below `term`. With `everywhere`, a tuple takes a step in each element."""
         self.engine.spend(4 + len(term.parts) // 4)
         if type(term) is Union:
             yield from term.parts
         elif type(term) is Where:
-            yield from self._instances(term)
+            yield from self._instances(term, nesting)
         elif type(term) is Tuple and term.tail is not None:
             lengths = dict.fromkeys([1, 2, 0, *range(3, _EXTRA_LENGTHS), self._longest, self._longest + 1])
             for count in lengths:
                 yield make_tuple(term.elements, Vararg(term.tail, intern.integer(count)))
         elif type(term) is Tuple and everywhere:
-            steps = [e if is_call_type(e) else next(self._narrower(e, everywhere), BOTTOM) for e in term.elements]
+            steps = [e if is_call_type(e) else next(self._narrower(e, True, nesting), BOTTOM) for e in term.elements]
             if BOTTOM not in steps:
                 yield intern.tuple_(tuple(steps))
         elif type(term) is Tuple:
@@ -102,8 +104,8 @@ class Examples:
         elif type(term) is Data:
             yield from self._declared_subtypes(term)
 
-    def _instances(self, term: Where) -> Iterator[Term]:
-        for argument in self._arguments(term):
+    def _instances(self, term: Where, nesting: int) -> Iterator[Term]:
+        for argument in self._arguments(term, nesting):
             self.engine.spend(min(term.size, 4 * term.depth + len(term.core.parts)))
             try:
                 instance = apply_type(term, [argument], "it")
@@ -113,7 +115,7 @@ class Examples:
             if not intern.may_be_diagonal(term.usage, term.lower) or self.engine.holds(instance, term):
                 yield instance
 
-    def _arguments(self, binder: Where) -> Iterator[Term]:
+    def _arguments(self, binder: Where, nesting: int) -> Iterator[Term]:
         """Values to try for a variable, the most ordinary first."""
         numbers = [intern.integer(number) for number in (1, 2, 0, 3, self._longest + 1)]
         unbounded = binder.lower is BOTTOM and binder.upper is ANY
@@ -122,19 +124,19 @@ class Examples:
         if unbounded and binder.name == "names":  # of a NamedTuple, which takes nothing else
             yield from [values.from_python(tuple("abc"[:count])) for count in (1, 2, 3, 0)]
         concrete: list[Term] = []
-        for sample in itertools.islice(self._samples(binder.upper, 3), 3):
+        for sample in itertools.islice(self._samples(binder.upper, 3 * (nesting < _MAX_NESTING), nesting + 1), 3):
             concrete.append(sample)
             yield sample
         joins = [make_union([binder.lower, sample]) for sample in concrete] + [make_union(concrete[:2])]
         others = [binder.upper, binder.lower, *joins, *self._mentioned, *(numbers + self._values if unbounded else ())]
         yield from [argument for argument in dict.fromkeys(others) if argument not in concrete]
 
-    def _samples(self, term: Term, depth: int) -> Iterator[Term]:
+    def _samples(self, term: Term, depth: int, nesting: int) -> Iterator[Term]:
         if is_call_type(term):
             yield term
         elif depth and term is not BOTTOM:
-            for narrower in itertools.islice(self._narrower(term, everywhere=True), _MAX_SUBTYPES):
-                yield from itertools.islice(self._samples(narrower, depth - 1), 1)
+            for narrower in itertools.islice(self._narrower(term, True, nesting), _MAX_SUBTYPES):
+                yield from itertools.islice(self._samples(narrower, depth - 1, nesting), 1)
 
     def _declared_subtypes(self, term: Data) -> Iterator[Term]:
         """The concrete declarations below an abstract type, each narrowed to fit its parameters."""
