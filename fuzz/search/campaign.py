@@ -54,7 +54,7 @@ def run_campaign(plan: Plan, report: Report, started: float, progress: Callable[
         # The reference is slow by design, so once it has shown that, its share of the time falls.
         def share(spec: str) -> float:
             busy = sum(1 for other, _ in running.values() if other == spec)
-            return (spent[spec] + busy) * (1 + len(report.of(*names[spec])) / 8 if spec == REFERENCE else 1)
+            return (spent[spec] + busy) * ((1 + len(report.of(*names[spec]))) / 5 if spec == REFERENCE else 1)
 
         spec = min(plan.targets, key=share)
         report.rounds += 1

@@ -22,8 +22,9 @@ from ..errors import OutOfTime, UsageError
 from ..queries import shapes
 from ..queries.editing import is_well_formed
 from ..queries.families import CONSTRUCT, DISPATCH, EXPLAIN, INTERSECT, SUBTYPE, Family
+from ..queries.templates import walk
 from ..results.findings import Finding, identify
-from ..targets.target import ANSWERED, CRASH, SOLVER, TIMEOUT, Target
+from ..targets.target import ANSWERED, CRASH, REFERENCE, SOLVER, TIMEOUT, Target
 from . import growth, oracles, strategies
 from .oracles import Symptom
 from .shrinking import shrink
@@ -31,11 +32,12 @@ from .shrinking import shrink
 _EXAMPLES: Final = 80
 _ROUND_SECONDS: Final = 3.0
 _SHRINK_SECONDS: Final = 8.0
-# While sizes climb, another engine that needs this long is flagged without waiting for the timeout.
+# While sizes climb, an engine other than the solver that needs this long is flagged without waiting for the timeout.
 _PROBE_SECONDS: Final = 0.3
 _WEIGHTS: Final = {SUBTYPE: 6, INTERSECT: 3, EXPLAIN: 1, DISPATCH: 1}
 # Wrong answers with one cause come in endless variants, and a few show it as well as many.
 _ANSWERS_PER_CAUSE: Final = 3
+_SMALL_FAMILY: Final = 30
 
 # A kind of finding, its operation and its likely cause.
 Group = tuple[str, str, str]
@@ -113,7 +115,7 @@ class _Round:
         self.outcome = Outcome()
         self._task = task
         self._random = random.Random(f"{task.seed} {task.round}")
-        self._probe = task.timeout if self.target.is_ours else min(task.timeout, _PROBE_SECONDS)
+        self._probe = task.timeout if self.target.spec == SOLVER else min(task.timeout, _PROBE_SECONDS)
         self._found = Counter((known.kind, known.family.operation, known.cause) for known in task.known)
         self._features = [shapes.features(known.family) for known in task.known if known.family.is_sized]
         self._seen: set[Family] = set()
@@ -165,6 +167,8 @@ class _Round:
         if family in self._seen or not (is_well_formed(family.left) and is_well_formed(family.right)):
             return 0.0
         self._seen.add(family)
+        if not self._is_worth_growing(family):
+            return 0.0
         self.outcome.families += 1
         symptom, score = self._examine(family, self._task.max_size)
         if symptom is None and family.is_sized and family.operation == SUBTYPE:
@@ -175,6 +179,14 @@ class _Round:
             return 0.0
         self._pursue(symptom)
         return score
+
+    def _is_worth_growing(self, family: Family) -> bool:
+        """The reference's blow-ups abound and each is slow to measure, so a small one of each known cause will do."""
+        if self.target.spec != REFERENCE or not family.is_sized:
+            return True
+        cause = shapes.likely_cause(family)
+        nodes = sum(1 for side in (family.left, family.right) for _ in walk(side))
+        return cause != shapes.OTHER and not self._found[TIMEOUT, family.operation, cause] and nodes <= _SMALL_FAMILY
 
     def _examine(self, family: Family, largest: int) -> tuple[Symptom | None, float]:
         if not family.is_sized:
@@ -189,6 +201,8 @@ class _Round:
         group = _group(symptom)
         if symptom.kind not in (TIMEOUT, CRASH):
             return self._found[group] + self._task.repeats[group] // 2 < _ANSWERS_PER_CAUSE
+        if (self.target.spec, symptom.kind) == (REFERENCE, TIMEOUT) and not symptom.family.is_sized:
+            return False
         features = shapes.features(symptom.family)
         chance = 1 / math.sqrt(1 + self._found[group] + self._task.repeats[group])
         return self._random.random() < chance * (0.4 if any(known <= features for known in self._features) else 1)

@@ -82,10 +82,6 @@ class Target:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    @property
-    def is_ours(self) -> bool:
-        return self.spec in (SOLVER, REFERENCE)
-
     def start(self) -> WorkerProcess:
         if self._worker is not None:
             return self._worker
