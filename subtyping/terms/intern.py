@@ -1,6 +1,8 @@
 """Raw constructors: one object for each structure, with no simplification and no checks.
 
 The table holds its nodes weakly, and is swept whenever it has doubled, so its size follows the terms in use.
+It holds a hash in place of each key. A key would keep its node's parts alive, and a chain of n dead
+variables would then take n rounds of sweeping and garbage collection to go.
 """
 
 import itertools
@@ -43,7 +45,9 @@ from .order import in_order
 _Node = TypeVar("_Node", bound=Term)
 _NO_VARIABLES: Final[frozenset[Var]] = frozenset()
 # A `WeakValueDictionary` would do, but its Python frames take a tenth of an ordinary query's time.
-_table: Final[dict[Hashable, Callable[[], Any]]] = {}
+_table: Final[dict[int, Callable[[], Any]]] = {}
+# For a node whose hash was taken by another.
+_crowded_out: Final[weakref.WeakValueDictionary[Hashable, Any]] = weakref.WeakValueDictionary()
 _NOT_THERE: Final = type(None)  # called, it gives None, as a dead reference does
 _SMALLEST_SWEEP: Final = 4096
 _sweep_at = _SMALLEST_SWEEP
@@ -81,30 +85,28 @@ def _node(kind: type[_Node], parts: tuple[Term, ...], head: Head | None = None) 
 
 
 def _keep(key: Hashable, node: _Node) -> _Node:
+    node.key, slot = key, hash(key)
     with _lock:
-        earlier: _Node | None = _table.get(key, _NOT_THERE)()
-        if earlier is not None:
-            return earlier
-        _table[key] = weakref.ref(node)
+        earlier: _Node | None = _table.get(slot, _NOT_THERE)()
+        if earlier is not None or (_crowded_out and key in _crowded_out):
+            kept: _Node = earlier if earlier is not None and earlier.key == key else _crowded_out.setdefault(key, node)
+            return kept
+        _table[slot] = weakref.ref(node)
         if len(_table) > _sweep_at:
             _sweep()
         return node
 
 
 def _sweep() -> None:
-    """Drops the entries of dead nodes. A key holds its node's parts, so wholes, which are newer, go first."""
     global _sweep_at
-    keys = list(_table)
-    while keys:
-        key = keys.pop()
-        if _table[key]() is None:
-            del _table[key]
+    for slot in [slot for slot, reference in _table.items() if reference() is None]:
+        del _table[slot]
     _sweep_at = max(_SMALLEST_SWEEP, 2 * len(_table))
 
 
 def value(text: str, python: object) -> Value:
-    node: Value | None = _table.get(text, _NOT_THERE)()
-    if node is not None:
+    node: Value | None = _table.get(hash(text), _NOT_THERE)()
+    if node is not None and node.key == text:
         return node
     node = _node(Value, (), VALUE_HEAD)
     node.text, node.python = text, python
@@ -117,8 +119,8 @@ def integer(number: int) -> Value:
 
 def data(head: Head, parameters: tuple[Term, ...] = ()) -> Data:
     key = (head, parameters)
-    node: Data | None = _table.get(key, _NOT_THERE)()
-    if node is not None:
+    node: Data | None = _table.get(hash(key), _NOT_THERE)()
+    if node is not None and node.key == key:
         return node
     node = _node(Data, parameters, head)
     if node.loose:
@@ -132,8 +134,8 @@ def data(head: Head, parameters: tuple[Term, ...] = ()) -> Data:
 
 def tuple_(elements: tuple[Term, ...], tail: Term | None = None, length: Term | None = None) -> Tuple:
     key = (elements, tail, length)
-    node: Tuple | None = _table.get(key, _NOT_THERE)()
-    if node is not None:
+    node: Tuple | None = _table.get(hash(key), _NOT_THERE)()
+    if node is not None and node.key == key:
         return node
     rest = () if tail is None else (tail,) if length is None else (tail, length)
     node = _node(Tuple, elements + rest, TUPLE_HEAD)
@@ -162,8 +164,8 @@ def union(members: Iterable[Term]) -> Term:
     if len(flat) == 1:
         return next(iter(flat))
     key = frozenset(flat)
-    node: Union | None = _table.get(key, _NOT_THERE)()
-    if node is not None:
+    node: Union | None = _table.get(hash(key), _NOT_THERE)()
+    if node is not None and node.key == key:
         return node
     node = _node(Union, tuple(in_order(flat)))
     if flat:
@@ -179,8 +181,8 @@ def where(lower: Term, upper: Term, body: Term, name: str, usage: Usage | None =
     """The engines pass `usage` to keep the verdict of the original text on a part of that text."""
     usage = body.uses.usage if usage is None else usage
     key = (lower, upper, body, usage)
-    node: Where | None = _table.get(key, _NOT_THERE)()
-    if node is not None:
+    node: Where | None = _table.get(hash(key), _NOT_THERE)()
+    if node is not None and node.key == key:
         return node
     node = _node(Where, (lower, upper, body), body.head)
     node.lower, node.upper, node.body, node.usage, node.name = lower, upper, body, usage, name
@@ -195,8 +197,8 @@ def where(lower: Term, upper: Term, body: Term, name: str, usage: Usage | None =
 
 
 def bound(index: int) -> Bound:
-    node: Bound | None = _table.get(index, _NOT_THERE)()
-    if node is not None:
+    node: Bound | None = _table.get(hash(index), _NOT_THERE)()
+    if node is not None and node.key == index:
         return node
     node = _node(Bound, ())
     node.index, node.loose, node.uses, node.flags = index, 1 << index, occurrences.of_variable(index), IRREGULAR
@@ -212,8 +214,8 @@ def offset(base: Term, count: int) -> Term:
     if not count:
         return base
     key = (Offset, base, count)
-    node: Offset | None = _table.get(key, _NOT_THERE)()
-    if node is not None:
+    node: Offset | None = _table.get(hash(key), _NOT_THERE)()
+    if node is not None and node.key == key:
         return node
     node = _node(Offset, (base,), VALUE_HEAD)
     node.base, node.count = base, count
@@ -233,8 +235,8 @@ def variable(
 ) -> Var:
     """An interned variable: queries that open their binders alike meet in the memo."""
     key = (lower, upper, usage, role, level, serial, origin)
-    node: Var | None = _table.get(key, _NOT_THERE)()
-    if node is not None:
+    node: Var | None = _table.get(hash(key), _NOT_THERE)()
+    if node is not None and node.key == key:
         return node
     return _keep(key, _variable(name, lower, upper, usage, role, level, serial, origin))
 

@@ -8,7 +8,7 @@ nodes compare and hash by identity.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Final
 from weakref import WeakValueDictionary
 
@@ -64,8 +64,21 @@ class Head:
 class Term:
     """A Julia type, or a value used as a parameter. `str()` gives Julia's syntax."""
 
-    __slots__ = ("__weakref__", "depth", "flags", "head", "level", "loose", "parts", "size", "uses", "variables")
+    __slots__ = (
+        "__weakref__",
+        "depth",
+        "flags",
+        "head",
+        "key",
+        "level",
+        "loose",
+        "parts",
+        "size",
+        "uses",
+        "variables",
+    )
 
+    key: Hashable  # what it is interned by
     parts: tuple[Term, ...]
     head: Head | None  # the name that it applies, seen through any `where`
     flags: int
