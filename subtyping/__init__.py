@@ -9,7 +9,7 @@ from .dispatch.specificity import more_specific
 from .dispatch.table import MethodTable
 from .dispatch.values import Val, julia_type, typeof
 from .engines.budget import Budget
-from .engines.solver import Solver as _Solver
+from .engines.solver import current_solver as _current_solver
 from .errors import InvalidType, SubtypingError, Undecided
 from .explanation.explain import Explanation, explain
 from .meet.intersection import intersect, is_exact_intersection
@@ -62,7 +62,7 @@ __all__ = [
 ]
 
 # Building a union needs subtyping, and subtyping builds unions. The knot is cut here, and only here.
-_Services.is_subtype = lambda left, right: _Solver().holds(left, right)
-_Services.maximal = lambda members: _Solver().maximal(members)
+_Services.is_subtype = lambda left, right: _current_solver().holds(left, right)
+_Services.maximal = lambda members: _current_solver().maximal(members)
 _Services.show = _show
 _Services.reduce = _pickling.reduce

@@ -32,6 +32,8 @@ def run_query(
     trim_caches()
     meter = engine(DEFAULT_STEPS if budget is None else budget.limit)
     try:
+        if isinstance(meter, Solver):
+            return meter.paying_for(lambda: with_deep_stack(lambda: work(meter, left, right)))
         return with_deep_stack(lambda: work(meter, left, right))
     except (LimitReached, TooLarge) as error:
         raise _undecided(left, sign, right, error) from None

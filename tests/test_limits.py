@@ -257,4 +257,6 @@ def test_binding_the_variables_of_an_intersection_counts_against_the_budget():
 
     sides = chain("T", "Any", "Box{_}"), chain("S", "Cat", "Box{Union{_, X}}")
     with pytest.raises(Undecided, match="budget"):
-        intersect(*sides, universe=UNIVERSE, budget=Budget(300_000))
+        intersect(*sides, universe=UNIVERSE, budget=Budget(20_000))
+    budget = Budget(300_000)
+    assert intersect(*sides, universe=UNIVERSE, budget=budget) is not subtyping.BOTTOM

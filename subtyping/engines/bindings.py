@@ -7,10 +7,10 @@ from ..terms.builtins import is_type_of_type, kind_of
 from ..terms.intern import BOTTOM
 from ..terms.nodes import FLEXIBLE, PINNED, RIGID, UNKNOWN, Offset, Term, Value, Var, Where
 from ..terms.occurrences import Usage
-from .goals import Goal, Scopes
+from .goals import Goal, Scopes, outermost_goal
 from .judge import Judge
 from .screening import are_disjoint_by_name
-from .search import Search, outermost_goal
+from .search import Search
 from .store import NO_BOUNDS, Store
 
 

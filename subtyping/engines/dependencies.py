@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from ..terms.binding import outermost_first, rename
 from ..terms.intern import ANY, may_be_diagonal
 from ..terms.nodes import FLEXIBLE, UNKNOWN, Term, Tuple, Union, Var
-from .goals import Choice, Goal
+from .goals import Choice
 from .store import NO_BOUNDS, Store
 
 
@@ -28,13 +28,13 @@ def reach(store: Store, terms: Iterable[Term]) -> set[Var]:
     return found
 
 
-def _open_variables(store: Store, choice: Choice) -> set[Var]:
+def open_variables(store: Store, choice: Choice) -> set[Var]:
     return reach(store, choice.goal[:2]).difference(store.settled)
 
 
 def shared_variables(store: Store, choices: list[Choice]) -> set[Var]:
     """The variables that more than one choice can affect."""
-    users = Counter(variable for choice in choices for variable in _open_variables(store, choice))
+    users = Counter(variable for choice in choices for variable in open_variables(store, choice))
     return {variable for variable, count in users.items() if count > 1}
 
 
@@ -49,7 +49,7 @@ def independent_groups(store: Store, choices: list[Choice]) -> list[list[Choice]
 
     first_user: dict[Var, int] = {}
     for index, choice in enumerate(choices):
-        for user in {first_user.setdefault(variable, index) for variable in _open_variables(store, choice)}:
+        for user in {first_user.setdefault(variable, index) for variable in open_variables(store, choice)}:
             leaders[leader(user)] = leader(index)
     groups: dict[int, list[Choice]] = {}
     for index, choice in enumerate(choices):
@@ -102,29 +102,3 @@ def _not_covariant(rights: list[Term]) -> set[Var]:
                 # An inner binder may go on to put its variable, and so its bounds, anywhere.
                 found.update(term.variables)
     return found
-
-
-def mirror_images(store: Store, group: list[Choice], first: tuple[Goal, ...], second: tuple[Goal, ...]) -> bool:
-    """Whether swapping two untouched variables turns one option into the other and leaves the group as it is."""
-    if len(first) != 1 or len(second) != 1 or first[0].left is not second[0].left:
-        return False
-    ours, theirs = first[0].right.variables, second[0].right.variables
-    if len(ours - theirs) != 1 or len(theirs - ours) != 1:
-        return False
-    (one,), (other,) = ours - theirs, theirs - ours
-    alike = one.parts == other.parts and (one.usage, one.role, one.level) == (other.usage, FLEXIBLE, other.level)
-    if not alike or other.role != FLEXIBLE or (one.lower.flags | one.upper.flags) & UNKNOWN:
-        return False
-    if any(variable in store.bounds or variable in store.settled for variable in (one, other)):
-        return False
-    swap: dict[Var, Term] = {one: other, other: one}
-    done: dict[Term, Term] = {}
-    if rename(first[0].right, swap, done) is not second[0].right:
-        return False
-    goals = {choice.goal for choice in group}
-    for variable in frozenset().union(*{side.variables for goal in goals for side in goal[:2]}).union(store.bounds):
-        terms = [*variable.parts, *store.bounds.get(variable, NO_BOUNDS).terms()]
-        if any(one in term.variables or other in term.variables for term in terms):
-            return False
-    store.scopes.judge.spend(len(goals))
-    return all(Goal(rename(left, swap, done), rename(right, swap, done), at) in goals for left, right, at in goals)

@@ -46,6 +46,13 @@ def below(left: Term, right: Term, place: Place) -> Goal:
     return Goal(left, right, place)
 
 
+def outermost_goal(left: Term, right: Term) -> Goal:
+    return Goal(left, right, Place(max(left.level, right.level), outermost=True))
+
+
+Option = tuple[Goal, ...]
+
+
 class Choice(NamedTuple):
     """A goal that needs a search: it holds if all the goals of some option do.
 
@@ -53,16 +60,27 @@ class Choice(NamedTuple):
     """
 
     goal: Goal
-    options: tuple[tuple[Goal, ...], ...]
+    options: tuple[Option, ...]
     universal: bool = False
     # One more option: split a left union, and prove every piece in the one environment.
     may_split: bool = False
+    reason: int = 0
 
 
 class Scopes:
     """Names the sites and variables of one query. A goal gets the same ones on every branch."""
 
-    __slots__ = ("_openings", "_serial", "_sites", "_taken", "homes", "judge", "last_conflict", "relaxation")
+    __slots__ = (
+        "_openings",
+        "_parents",
+        "_serial",
+        "_sites",
+        "_taken",
+        "homes",
+        "judge",
+        "last_conflict",
+        "relaxation",
+    )
 
     def __init__(self, judge: Judge, taken: frozenset[Var]) -> None:
         self.judge = judge
@@ -72,10 +90,18 @@ class Scopes:
         self._taken = {variable.serial for variable in taken}
         self._serial = -1
         self._sites: dict[tuple[int, int], int] = {}
+        self._parents: dict[int, int] = {}
         self._openings: dict[tuple[Goal, int], tuple[list[Var], Term]] = {}
 
     def site(self, parent: int, position: int) -> int:
-        return self._sites.setdefault((parent, position), len(self._sites) + 1)
+        site = self._sites.setdefault((parent, position), len(self._sites) + 1)
+        self._parents[site] = parent
+        return site
+
+    def is_within(self, site: int, outer: set[int]) -> bool:
+        while site > ROOT and site not in outer:
+            site = self._parents[site]
+        return site > ROOT
 
     def variable(self, name: str, lower: Term, upper: Term, usage: Usage, role: int, level: int) -> Var:
         self._serial += 1

@@ -36,14 +36,22 @@ def _bind(variables: list[Var], body: Term, done: dict[tuple[object, Term], Term
         return body
     key = tuple(variables), body
     if key not in done:
-        # A left variable can match a bare right one only while both stand in the union.
-        if type(body) is Union and not any(type(member) is Var for member in body.parts):
-            done[key] = intern.union([_bind(variables, member, done) for member in body.parts])
+        if type(body) is Union:
+            done[key] = _bind_in_union(variables, body, done)
         elif type(body) is Tuple:
             done[key] = _bind_in_tuple(variables, body, done)
         else:
             done[key] = _close(variables, body)
     return done[key]
+
+
+def _bind_in_union(variables: list[Var], body: Union, done: dict[tuple[object, Term], Term]) -> Term:
+    # Bound by itself, a bare variable would turn into its upper bound, which does not take all that it does.
+    bare = set(variables).intersection(body.parts)
+    if len(bare) == 1 and len(next(iter(bare)).variables) > 1:
+        return _close(variables, body)
+    members = [_bind(variables, member, done) for member in body.parts if member not in bare]
+    return intern.union([*members, _close(variables, intern.union(bare))])
 
 
 def _bind_in_tuple(variables: list[Var], body: Tuple, done: dict[tuple[object, Term], Term]) -> Term:

@@ -5,7 +5,9 @@ them by node. Left variables carry their bounds, so such an answer holds whereve
 A right `where` starts a search (`store`, `search`), which comes back here for its closed parts.
 """
 
-from typing import Final
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Final, TypeVar
 
 from ..caches import memo_table, nested
 from ..terms import intern
@@ -13,13 +15,15 @@ from ..terms.builtins import KIND_HEADS, inherited_parameters, kind_of
 from ..terms.intern import ANY, TYPE_HEAD
 from ..terms.nodes import CHOICES, IRREGULAR, RIGID, Data, Term, Tuple, Union, Var, Where
 from .cover import Cover, alternatives, hardest_member
-from .goals import Scopes
+from .goals import Scopes, outermost_goal
 from .judge import Judge
 from .matching import MAX_SIZE, match, match_unopened
+from .propagation import may_hold
 from .rules import stretches
 from .scoping import narrow_scopes
 from .screening import SupertypeIndex, clashes, escapes, may_hide_variable, set_bits
-from .search import Search, may_hold, outermost_goal, telling_position
+from .search import Search
+from .splitting import telling_position
 from .store import Store
 
 # A union with more members than this gets an index.
@@ -34,8 +38,25 @@ _bodies: Final[dict[Term, Term]] = memo_table()
 _indexes: Final[dict[Term, SupertypeIndex]] = memo_table()
 
 
+_running: Final[ContextVar["Solver | None"]] = ContextVar("running", default=None)
+_Result = TypeVar("_Result")
+
+
+def current_solver() -> "Solver":
+    """The solver for the questions that building a type raises: that of the query under way, if there is one."""
+    return _running.get() or Solver()
+
+
 class Solver(Judge):
     __slots__ = ()
+
+    def paying_for(self, work: Callable[[], _Result]) -> _Result:
+        """Does `work`, and charges to this budget the subtyping that it takes to build types meanwhile."""
+        token = _running.set(self)
+        try:
+            return work()
+        finally:
+            _running.reset(token)
 
     def holds(self, left: Term, right: Term) -> bool:
         if left is right or right is ANY:
@@ -205,10 +226,15 @@ class Solver(Judge):
             return members
         index = SupertypeIndex(members) if len(members) > _WIDE else None
         kept = dict.fromkeys(members)
-        for member in reversed(members):
+        # A yes is found sooner than a no, and a small member is likely to be below a large one.
+        for position in sorted(range(len(members)), key=lambda position: members[position].size):
+            member = members[position]
             others = set_bits(index.above(member), len(members)) if index else range(len(members))
-            for other in [members[position] for position in others]:
+            for place in sorted(others, key=lambda place: -members[place].size) if member in kept else ():
+                other = members[place]
                 if other is not member and other in kept and self.holds(member, other):
-                    del kept[member]
-                    break
+                    if place < position or not self.holds(other, member):
+                        del kept[member]
+                        break
+                    del kept[other]
         return list(kept)

@@ -3,6 +3,9 @@
 `Store.add` applies every rule that involves no choice. Rules only ever add bounds, and adding one
 twice changes nothing, so goals can be taken in any order. Cheap ones go first: they pin
 variables, and a goal whose variables are all pinned is a closed question for the memo.
+
+Every goal and bound carries its reason: a bit mask of the guesses that it rests on. So a
+contradiction names the guesses that led to it, and the search need not retry the others.
 """
 
 from __future__ import annotations
@@ -33,7 +36,7 @@ from ..terms.nodes import (
 from . import rules
 from .goals import ROOT, Choice, Goal, Place, Scopes, below, pinned
 from .scoping import narrow_scopes
-from .screening import clashes, may_hide_variable
+from .screening import SCREENED_WIDTH, clashes, may_hide_variable
 
 MANY: Final = -1
 _RECENT: Final = 64
@@ -42,15 +45,16 @@ _RECENT: Final = 64
 class Bounds:
     """What is known of one right variable, beyond its declaration. Stores share it until one edits."""
 
-    __slots__ = ("counted", "lowers", "owner", "site", "uppers")
+    __slots__ = ("counted", "lowers", "owner", "reason", "site", "uppers")
 
     def __init__(self, owner: object, model: Bounds | None = None) -> None:
         self.owner = owner
-        # Each lower bound comes with the level for the variables that it binds.
-        self.lowers: dict[tuple[Term, int], None] = dict(model.lowers) if model else {}
-        self.uppers: dict[Term, None] = dict(model.uppers) if model else {}
+        # Each lower bound comes with the level for the variables that it binds. The values are reasons.
+        self.lowers: dict[tuple[Term, int], int] = dict(model.lowers) if model else {}
+        self.uppers: dict[Term, int] = dict(model.uppers) if model else {}
         self.counted: dict[Term, None] = dict(model.counted) if model else {}
         self.site: int = model.site if model else ROOT  # of its one covariant use, or MANY
+        self.reason: int = model.reason if model else 0  # for all that the diagonal rule looks at
 
     def terms(self) -> list[Term]:
         return [*[term for term, _ in self.lowers], *self.uppers]
@@ -67,12 +71,15 @@ class Store:
         "_later",
         "_now",
         "_owner",
+        "_pinned_by",
         "_renamed",
         "_seen",
         "_seen_before",
+        "bits_used",
         "bounds",
         "choices",
         "optimistic",
+        "reason",
         "scopes",
         "settled",
         "touched",
@@ -90,8 +97,11 @@ class Store:
         self._seen: set[Hashable] = set()
         self._seen_before: frozenset[Hashable] = frozenset()
         self._renamed: dict[Term, Term] = {}  # under the present `settled`
-        self._now: list[Goal] = []
-        self._later: list[Goal] = []
+        self.reason = 0  # of the goal in hand, which after a failure is the one that failed
+        self.bits_used = 0  # by the reasons in this store
+        self._pinned_by: dict[Var, int] = {}
+        self._now: list[tuple[Goal, int]] = []
+        self._later: list[tuple[Goal, int]] = []
         self._owner = object()
 
     def branch(self, choices: Iterable[Choice] = ()) -> Self:
@@ -103,26 +113,35 @@ class Store:
         copy = type(self)(self.scopes)
         copy.bounds, copy.settled, copy._seen = self.bounds.copy(), self.settled.copy(), self._seen.copy()
         copy.choices, copy._seen_before, copy._renamed = list(choices), self._seen_before, self._renamed
+        copy._pinned_by, copy.bits_used = self._pinned_by, self.bits_used
         self._owner = object()
         return copy
 
-    def add(self, goals: Iterable[Goal]) -> bool:
+    def add(self, goals: Iterable[Goal], reason: int = 0) -> bool:
         """False if the goals contradict the store, which is then of no further use."""
         now, later, judge = self._now, self._later, self.scopes.judge
-        now.extend(goals)
+        now += [(goal, reason) for goal in goals]
         now.reverse()
         while now or later:
             judge.spend(2)
             urgent = bool(now)
-            goal = now.pop() if urgent else self.resolved(later.pop())
+            goal, self.reason = now.pop() if urgent else later.pop()
             left, right, place = goal
             if self.settled:
+                if self._pinned_by:
+                    self._blame_pins((left, right) if urgent else left.variables | right.variables)
+                if not urgent:
+                    left, right, place = self.resolved(goal)
                 left, right = self.settled.get(left, left), self.settled.get(right, right)  # type: ignore[call-overload]
             if left is right:
                 continue
             if not (self.equate(left, right, urgent) if place is None else self._below(left, right, place, urgent)):
                 return False
         return True
+
+    def _blame_pins(self, terms: Iterable[Term]) -> None:
+        for variable in self._pinned_by.keys() & terms:
+            self.reason |= self._pinned_by[variable]
 
     def resolved(self, goal: Goal) -> Goal:
         """The goal with its settled variables replaced."""
@@ -144,7 +163,7 @@ class Store:
         return True
 
     def _push(self, goals: list[Goal]) -> bool:
-        self._now.extend(reversed(goals))
+        self._now += [(goal, self.reason) for goal in reversed(goals)]
         return True
 
     def equate(self, left: Term, right: Term, urgent: bool) -> bool:
@@ -162,7 +181,7 @@ class Store:
         if type(left) is Tuple and type(right) is Tuple and left.tail is None and right.tail is None:
             return len(left.parts) == len(right.parts) and self._equal_parts(goal)
         if urgent:
-            self._later.append(goal)
+            self._later.append((goal, self.reason))
         elif self._is_new(frozenset([left, right])):
             place = Place(max(left.level, right.level) + 1)
             self._push([Goal(left, right, place), Goal(right, left, place)])
@@ -188,7 +207,7 @@ class Store:
             return self.below_nominal(left, right, place)
         goal = below(left, right, place)
         if urgent and not (type(left) is Tuple and type(right) is Tuple):
-            self._later.append(goal)
+            self._later.append((goal, self.reason))
             return True
         return not self._is_new(goal) or self.expand(goal)
 
@@ -213,14 +232,16 @@ class Store:
         return lengths is not None and (lengths[1] is ANY or self._push([Goal(*lengths, None)]))
 
     def offer(self, choice: Choice) -> bool:
-        self.choices.append(choice)
+        self.choices.append(choice._replace(reason=self.reason) if self.reason else choice)
         return True
 
     def _below_where(self, goal: Goal, place: Place) -> bool:
         left, right, _ = goal
         # Each member of the left gets its own copy of the variables, if the members share a store.
         copies = left.flags & CHOICES and not place.outermost and not self.optimistic
-        if copies and (narrow := narrow_scopes(right)) is not right:
+        if (copies or len(intern.members(intern.core(right))) > SCREENED_WIDTH) and (
+            narrow := narrow_scopes(right)
+        ) is not right:
             return self._push([below(left, narrow, place)])
         opened = below(left, self.scopes.open(right, FLEXIBLE, goal)[1], place)
         return self.offer(Choice(goal, ((opened,),), may_split=True)) if copies else self._push([opened])
@@ -306,13 +327,14 @@ class Store:
         changed = lower not in bounds.lowers
         if changed:
             bounds = self.edit(variable)
-            bounds.lowers[lower] = None
+            bounds.lowers[lower] = self.reason
+            bounds.reason |= self.reason
             # Along a chain of variables, most of these bounds have reached `term` by another way.
             reached = self.bounds.get(term, NO_BOUNDS).uppers if type(term) is Var else ()
             uppers = [upper for upper in bounds.uppers if upper not in reached]
             self.scopes.judge.spend(len(uppers) // 2 + len(bounds.uppers) // 32)
             for upper in variable.upper, *uppers:
-                self._check(variable, lower, upper)
+                self._check(variable, lower, upper, bounds.uppers.get(upper, 0))
         if not may_be_diagonal(variable.usage, variable.lower):
             return True
         if place.site > ROOT:
@@ -322,6 +344,8 @@ class Store:
                 bounds, changed = self.edit(variable), True
                 bounds.site = site
                 bounds.counted[term] = None
+                bounds.reason |= self.reason
+        self.reason |= bounds.reason
         return not changed or bounds.site != MANY or self.is_concrete(variable, bounds)
 
     def is_concrete(self, variable: Var, bounds: Bounds) -> bool:
@@ -332,20 +356,22 @@ class Store:
     def _add_upper(self, variable: Var, term: Term) -> bool:
         if term not in self.bounds.get(variable, NO_BOUNDS).uppers:
             bounds = self.edit(variable)
-            bounds.uppers[term] = None
+            bounds.uppers[term] = self.reason
             reached = self.bounds.get(term, NO_BOUNDS).lowers if type(term) is Var else ()
             lowers = [lower for lower in bounds.lowers if lower not in reached or type(lower[0]) is not Var]
             self.scopes.judge.spend(len(lowers) // 2 + len(bounds.lowers) // 32)
             for lower in (variable.lower, variable.level + 1), *lowers:
-                self._check(variable, lower, term)
+                self._check(variable, lower, term, bounds.lowers.get(lower, 0))
         return True
 
     def _pin(self, variable: Var, value: Term) -> bool:
         bounds = self.bounds.get(variable, NO_BOUNDS)
         for upper in *bounds.uppers, variable.upper:
-            self._check(variable, (value, variable.level + 1), upper)
+            self._check(variable, (value, variable.level + 1), upper, bounds.uppers.get(upper, 0))
         for lower in *bounds.lowers, (variable.lower, variable.level + 1):
-            self._check(variable, lower, value)
+            self._check(variable, lower, value, bounds.lowers.get(lower, 0))
+        if self.reason:
+            self._pinned_by = {**self._pinned_by, variable: self.reason}
         self.settle(variable, value)
         return True
 
@@ -357,8 +383,8 @@ class Store:
         self._renamed = {}
         self.touched.append(variable)
 
-    def _check(self, variable: Var, lower: tuple[Term, int], upper: Term) -> None:
-        """Every lower bound must be below every upper bound."""
+    def _check(self, variable: Var, lower: tuple[Term, int], upper: Term, reason: int) -> None:
+        """Every lower bound must be below every upper bound. `reason` is that of the older of the two."""
         term, level = lower
         if upper is not ANY and term is not BOTTOM and term is not upper:
             # In a chain of variables, one pair of bounds meets at every link.
@@ -366,7 +392,8 @@ class Store:
             if not (counts or term.flags & OPENS) and not self._is_new((term, upper, level)):
                 return
             _, site, repeats_below, _ = self.scopes.homes[variable]
-            self._now.append(below(term, upper, Place(max(level, term.level, upper.level), site, repeats_below)))
+            goal = below(term, upper, Place(max(level, term.level, upper.level), site, repeats_below))
+            self._now.append((goal, self.reason | reason))
 
 
 def _is_flexible(term: Term) -> bool:

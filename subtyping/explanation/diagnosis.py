@@ -11,8 +11,8 @@ from typing import NamedTuple
 from ..engines import rules
 from ..engines.bindings import unpinned
 from ..engines.cover import Cover, alternatives
-from ..engines.goals import Goal, Place, Scopes
-from ..engines.search import Search, outermost_goal
+from ..engines.goals import Goal, Place, Scopes, outermost_goal
+from ..engines.search import Search
 from ..engines.solver import Solver
 from ..engines.store import NO_BOUNDS, Store
 from ..syntax.printer import show_briefly
@@ -34,6 +34,16 @@ def _text(term: Term) -> str:
     return show_briefly(rules.unnarrowed(unpinned(term)), 120)
 
 
+def uncovered_member(solver: Solver, left: Term, right: Term) -> Term | None:
+    """For a tuple against a union of tuples, a member that none of them holds."""
+    rights = alternatives(right)
+    tuples = [member for member in rights if type(member) is Tuple]
+    if type(left) is not Tuple or not 1 < len(tuples) == len(rights):
+        return None
+    member = Cover(solver, frozenset()).uncovered(left, tuples)
+    return None if member is None or member.variables else member
+
+
 class Diagnosis:
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
@@ -45,11 +55,6 @@ class Diagnosis:
     def failing_member(self, left: Term, right: Term) -> Term:
         """`left` with its covariant unions split, as far as one member alone fails."""
         variables, body = self._scopes.open(left, RIGID, outermost_goal(left, right))
-        rights = alternatives(right)
-        if type(body) is Tuple and not variables and len(rights) > 1 and all(type(r) is Tuple for r in rights):
-            member = Cover(self._solver, frozenset()).uncovered(body, [r for r in rights if type(r) is Tuple])
-            if member is not None and not member.variables:
-                return member
         while body.flags & SPLITS and type(body) is not Where:
             pieces = self._scopes.pieces(body, 0, 0, through_bounds=False)
             if any(not piece.variables <= body.variables for piece in pieces):

@@ -17,7 +17,7 @@ from ..terms.nodes import CONCRETE, Data, Head, Term, Tuple, Union, Value, Where
 from ..terms.substitution import apply_type
 
 # The search is a best effort. These keep it quick when there is nothing to find.
-_MAX_STEPS: Final = 40_000
+_MAX_STEPS: Final = 24_000
 _MAX_DEAD_ENDS: Final = 400
 _MAX_SUBTYPES: Final = 8
 _MAX_MENTIONED: Final = 12
@@ -34,11 +34,17 @@ def is_call_type(term: Term) -> bool:
     return bool(term.flags & CONCRETE) or is_type_of_type(term) or type(term) is Value
 
 
+def breadth(terms: list[Term]) -> int:
+    """Their size as graphs, which any allowance has to grow with."""
+    return sum([len(node.parts) for term in terms for node in subterms(term)])
+
+
 class Examples:
     """A search among the types that `context` mentions and those that its universe declares."""
 
-    def __init__(self, context: list[Term], universe: Universe | None) -> None:
-        self.engine = Intersector(_MAX_STEPS)
+    def __init__(self, context: list[Term], universe: Universe | None, share: int = 1) -> None:
+        """`share` is the number of searches that the allowance is divided among."""
+        self.engine = Intersector(_MAX_STEPS // share + 2 * breadth(context))
         nodes = [node for term in context for node in subterms(term)]
         origins = [node.head.origin for node in nodes if node.head and isinstance(node.head.origin, Scope)]
         self._scope = origins[0] if origins and universe is None else scope_of(universe)
@@ -53,15 +59,18 @@ class Examples:
     def find(self, start: Term, promising: Callable[[Term], bool], wanted: Callable[[Term], bool]) -> Term | None:
         """A concrete type below `start` that is `wanted`. Nothing below an unpromising type is tried."""
         try:
-            # The first choice at every step is often right, and then needs only one check.
-            guess: Term | None = start
-            while guess is not None and not is_call_type(guess):
-                guess = next(self._narrower(guess, everywhere=True), None)
-            if guess is not None and self.engine.holds(guess, start) and promising(guess) and wanted(guess):
-                return guess
-            return self._search(start, promising, wanted)
+            return self.engine.paying_for(
+                lambda: self._guess(start, promising, wanted) or self._search(start, promising, wanted)
+            )
         except LimitReached:
             return None
+
+    def _guess(self, start: Term, promising: Callable[[Term], bool], wanted: Callable[[Term], bool]) -> Term | None:
+        """The first choice at every step is often right, and then needs only one check."""
+        guess: Term | None = start
+        while guess is not None and not is_call_type(guess):
+            guess = next(self._narrower(guess, everywhere=True), None)
+        return guess if guess and self.engine.holds(guess, start) and promising(guess) and wanted(guess) else None
 
     def _search(self, start: Term, promising: Callable[[Term], bool], wanted: Callable[[Term], bool]) -> Term | None:
         stack: list[Iterator[Term]] = [iter([start])]
@@ -106,7 +115,7 @@ class Examples:
 
     def _instances(self, term: Where, nesting: int) -> Iterator[Term]:
         for argument in self._arguments(term, nesting):
-            self.engine.spend(min(term.size, 4 * term.depth + len(term.core.parts)))
+            self.engine.spend(2 * len(subterms(term)))
             try:
                 instance = apply_type(term, [argument], "it")
             except InvalidType:

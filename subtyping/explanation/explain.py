@@ -12,11 +12,11 @@ from ..queries import run_query
 from ..syntax.printer import show_briefly
 from ..syntax.universe import Universe, as_type
 from ..terms.nodes import SPLITS, Term
-from .diagnosis import Diagnosis, Failure
-from .examples import Examples
+from .diagnosis import Diagnosis, Failure, uncovered_member
+from .examples import Examples, breadth
 
 _Detail = TypeVar("_Detail")
-_DETAIL_STEPS: Final = 30_000
+_DETAIL_STEPS: Final = 12_000
 _NO_SINGLE_PLACE: Final = Failure(
     (), "search", "no choice of union members and variable values fits every place at once"
 )
@@ -71,20 +71,24 @@ def explain(
     """The answer to `left <: right`, with the variables' values or with the rule that fails."""
 
     def work(solver: Solver, left: Term, right: Term) -> Explanation:
-        if solver.holds(left, right):
-            return Explanation(True, left, right, _within_reason(solver, lambda aside: _values(aside, left, right), {}))
-        member = _within_reason(solver, lambda aside: Diagnosis(aside).failing_member(left, right), left)
-        failure = _within_reason(solver, lambda aside: Diagnosis(aside).of(member, right), _NO_SINGLE_PLACE)
+        holds = solver.holds(left, right)
+        allowance = _DETAIL_STEPS + solver.steps // 2 + 2 * breadth([left, right])
+        if holds:
+            return Explanation(True, left, right, _within(allowance, lambda aside: _values(aside, left, right), {}))
+        # To find the uncovered tuple is to answer again, so it may take what the answer may.
+        member = _within(solver.limit, lambda aside: uncovered_member(aside, left, right), None)
+        member = member or _within(allowance, lambda aside: Diagnosis(aside).failing_member(left, right), left)
+        failure = _within(allowance, lambda aside: Diagnosis(aside).of(member, right), _NO_SINGLE_PLACE)
         return Explanation(False, left, right, {}, *failure, _counterexample(member, left, right, universe))
 
     return run_query(Solver, work, as_type(left, universe), "<:", as_type(right, universe), budget)
 
 
-def _within_reason(solver: Solver, work: Callable[[Solver], _Detail], otherwise: _Detail) -> _Detail:
+def _within(steps: int, work: Callable[[Solver], _Detail], otherwise: _Detail) -> _Detail:
     """The answer is known, so a detail that would cost far more than it did is left out."""
-    aside = Solver(_DETAIL_STEPS + 2 * solver.steps)
+    aside = Solver(steps)
     try:
-        return work(aside)
+        return aside.paying_for(lambda: work(aside))
     except LimitReached:
         return otherwise
 
@@ -100,8 +104,9 @@ def _values(solver: Solver, left: Term, right: Term) -> dict[str, Term | None]:
 
 
 def _counterexample(member: Term, left: Term, right: Term, universe: Universe | None) -> Term | None:
-    for start in dict.fromkeys([member, left]):
-        examples = Examples([start, right], universe)
+    starts = dict.fromkeys([member, left])
+    for start in starts:
+        examples = Examples([start, right], universe, share=len(starts))
         holds = examples.engine.holds
         found = examples.find(start, lambda term: not holds(term, right), lambda term: holds(term, left))  # noqa: B023
         if found is not None:

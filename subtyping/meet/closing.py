@@ -140,17 +140,20 @@ class _Closing:
         self._own = own
         self._lowers: dict[Var, list[Term]] = {}
         self._uppers: dict[Var, list[Term]] = {}
+        self._mentions: dict[Term, set[Var]] = {}
+        self._enclosures: dict[Var, Var | None] = {}
         self._placed = Pruning({})
         self._diagonal: set[Var] = set()
 
     def bind(self, term: Term) -> Term:
         term = self._solution.of(term)
         self._gather(term)
+        self._enclosures = {variable: self._enclosing(variable) for variable in self._uppers}
         self._effort.spend(8 + 4 * len(self._solution.store.bounds))
         waiting = list(self._uppers)
         bound = []
         while waiting:
-            self._effort.spend(len(waiting))
+            self._effort.spend(1 + len(waiting) // 2)
             variable = next((variable for variable in waiting if self._is_ready(variable)), None)
             # Bounds that go round in a circle: cut it at one variable.
             variable = variable or min(waiting, key=lambda variable: sum(map(self._is_pending, self._lowers[variable])))
@@ -179,7 +182,9 @@ class _Closing:
             ]
 
     def _is_pending(self, term: Term) -> bool:
-        return any(v in self._uppers and v not in self._placed.mapping for v in _direct_variables(term))
+        if term not in self._mentions:
+            self._mentions[term] = self._uppers.keys() & _direct_variables(term)
+        return not self._placed.mapping.keys() >= self._mentions[term]
 
     def _enclosing(self, variable: Var) -> Var | None:
         """An upper bound that is a variable, and implies all the other upper bounds."""
@@ -193,17 +198,17 @@ class _Closing:
 
     def _is_ready(self, variable: Var) -> bool:
         """`A <: B` goes on A if B is all that A needs as a bound, and otherwise on B."""
-        enclosing = self._enclosing(variable)
+        enclosing = self._enclosures[variable]
         if any(self._is_pending(u) for u in self._uppers[variable] if type(u) is not Var or u is enclosing):
             return False
         for lower in self._lowers[variable]:
-            if self._is_pending(lower) and not (type(lower) is Var and self._enclosing(lower) is not None):
+            if self._is_pending(lower) and not (type(lower) is Var and self._enclosures[lower] is not None):
                 return False
         return True
 
     def _place(self, variable: Var) -> Term:
         """The variable with its final bounds, or the one type that they leave."""
-        enclosing = self._enclosing(variable)
+        enclosing = self._enclosures[variable]
         if enclosing is not None and not self._is_pending(enclosing):
             upper = self._placed.of(enclosing)
         else:

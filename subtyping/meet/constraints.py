@@ -9,8 +9,10 @@ from typing import Final, NamedTuple, Self, TypeVar
 
 from ..engines.dependencies import independent_groups
 from ..engines.goals import Choice, Goal, Place, Scopes, below
+from ..engines.propagation import propagate
 from ..engines.rules import is_minimum
-from ..engines.search import Search, options, propagate
+from ..engines.search import Search
+from ..engines.splitting import options
 from ..engines.store import Bounds, Store
 from ..terms import intern
 from ..terms.builtins import KIND_HEADS

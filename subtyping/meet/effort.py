@@ -13,10 +13,16 @@ from ..terms.nodes import Term
 from .widening import Widener
 
 # No pair of Base's signatures needs a tenth of this.
-_ALLOWANCE: Final = 20_000
+ALLOWANCE: Final = 16_384
+_LEAST_SHARE: Final = 2_048
 # About what an intersection costs for each pair of variables, one from either side.
 _STEPS_PER_PAIR: Final = 64
 _Result = TypeVar("_Result")
+
+
+def share(allowance: int, parts: int) -> int:
+    """Rounded to a power of two, so that the same parts of different types meet in the memo."""
+    return max(_LEAST_SHARE, allowance >> max(0, parts - 1).bit_length())
 
 
 class _Tired(Exception):
@@ -28,8 +34,8 @@ class Effort(Judge):
 
     __slots__ = ("_judge", "_optional", "widener")
 
-    def __init__(self, judge: Judge) -> None:
-        super().__init__(_ALLOWANCE)
+    def __init__(self, judge: Judge, allowance: int) -> None:
+        super().__init__(allowance)
         self._judge = judge
         self._optional = False
         self.widener = Widener(self)
@@ -64,10 +70,12 @@ class Effort(Judge):
 
     def unless_tired(self, work: Callable[[], _Result]) -> _Result | None:
         """None if the allowance runs out before `work` ends."""
-        self._optional = True
+        was_optional, self._optional = self._optional, True
         try:
             return work()
         except _Tired:
+            if was_optional:
+                raise
             return None
         finally:
-            self._optional = False
+            self._optional = was_optional

@@ -1,6 +1,7 @@
 """Intersection of closed types: the memo, the plain cases, and the public entry points."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Final
 
 from ..caches import memo_table
@@ -14,14 +15,16 @@ from ..syntax.universe import Universe, as_type
 from ..terms import intern
 from ..terms.build import Vararg, make_tuple, make_union
 from ..terms.intern import BOTTOM
-from ..terms.nodes import Term, Tuple, Union, Where
+from ..terms.nodes import OPENS, Term, Tuple, Union, Where
 from ..terms.order import compare
-from .effort import Effort
+from .effort import ALLOWANCE, Effort, share
 from .meeting import Meeting
 from .overlap import OverlapIndex, plainly_disjoint
 from .widening import Widener
 
-_meets: Final[dict[tuple[Term, Term], Term]] = memo_table()
+# About how many intersections of their closed parts two types with variables call for.
+_INNER_MEETS: Final = 4
+_meets: Final[dict[tuple[Term, Term, int], Term]] = memo_table()
 _indexes: Final[dict[Term, OverlapIndex]] = memo_table()
 
 
@@ -32,14 +35,15 @@ class Intersector(Solver):
         super().__init__(limit)
         self._under_way: set[tuple[Term, Term]] = set()
 
-    def meet(self, left: Term, right: Term) -> Term:
+    def meet(self, left: Term, right: Term, allowance: int = ALLOWANCE) -> Term:
+        """`allowance` is the work that may go into a tight result. The parts of a type share that of the whole."""
         if left is right:
             return left
         if are_disjoint_by_name(left, right):
             return BOTTOM
         # One order for both orders makes the operation commutative.
         key = (left, right) if compare(left, right) < 0 else (right, left)
-        result = _meets.get(key)
+        result = _meets.get((*key, allowance))
         if result is not None:
             self.memo_hits += 1
             return result
@@ -48,12 +52,12 @@ class Intersector(Solver):
         self.spend()
         self._under_way.add(key)
         try:
-            result = _meets[key] = self._compute(*key)
+            result = _meets[*key, allowance] = self._compute(*key, allowance)
         finally:
             self._under_way.discard(key)
         return result
 
-    def _compute(self, left: Term, right: Term) -> Term:
+    def _compute(self, left: Term, right: Term, allowance: int) -> Term:
         if plainly_disjoint(left, right):
             return BOTTOM
         if self.holds(left, right):
@@ -65,13 +69,14 @@ class Intersector(Solver):
             shared = frozenset(intern.members(other))
             members = self._may_overlap(union, other)
             self.spend(len(members) // 4)
-            return make_union([member if member in shared else self.meet(member, other) for member in members])
+            each = share(allowance, len(members))
+            return make_union([member if member in shared else self.meet(member, other, each) for member in members])
         if type(left) is Tuple and type(right) is Tuple:
-            return self._meet_tuples(left, right)
+            return self._meet_tuples(left, right, allowance)
         first, second = [narrow_scopes(Widener(self).simplified(side)) for side in (left, right)]
         if (first, second) != (left, right) and Where not in (type(first), type(second)):
-            return self.meet(first, second)
-        meeting = Meeting(Effort(self), self.meet)
+            return self.meet(first, second, allowance)
+        meeting = Meeting(Effort(self, allowance), partial(self.meet, allowance=share(allowance, _INNER_MEETS)))
         pieces = [piece for piece in meeting.intersect(first, second) if piece is not BOTTOM]
         hull = _hull(pieces)
         return hull if hull is not None and self.holds(hull, left) and self.holds(hull, right) else make_union(pieces)
@@ -86,17 +91,19 @@ class Intersector(Solver):
             index = _indexes[union] = OverlapIndex(members)
         return [members[position] for position in set_bits(index.overlapping(other), len(members))]
 
-    def _meet_tuples(self, left: Tuple, right: Tuple) -> Term:
+    def _meet_tuples(self, left: Tuple, right: Tuple, allowance: int) -> Term:
         if len(left.elements) < len(right.elements):
             left, right = right, left
         surplus = len(left.elements) - len(right.elements)
         slots = right.elements + (right.tail or BOTTOM,) * surplus
         elements = []
+        each = share(allowance, sum([bool(part.flags & OPENS) for part in (*left.parts, *right.parts)]) // 2)
         for element, slot in zip(left.elements, slots, strict=True):
-            elements.append(self.meet(element, slot))
+            elements.append(self.meet(element, slot, each))
             if elements[-1] is BOTTOM:
                 return BOTTOM
-        return make_tuple(elements, Vararg(self.meet(left.tail, right.tail)) if left.tail and right.tail else None)
+        rest = Vararg(self.meet(left.tail, right.tail, each)) if left.tail and right.tail else None
+        return make_tuple(elements, rest)
 
     def is_exact(self, left: Term, right: Term) -> bool:
         """A sound result that is below both sides is their intersection."""

@@ -25,6 +25,9 @@ from .effort import Effort
 
 # Past this many alternatives, each position of a tuple is widened to a single one.
 _MAX_ALTERNATIVES: Final = 160
+# Each alternative is closed, and then compared with each other one, so large ones have room for fewer.
+_ROOM: Final = 2_560
+_MIN_ALTERNATIVES: Final = 4
 # Merging upper bounds can bring in more of them, without end where bounds are circular.
 _SPARE_MERGES: Final = 4
 _NESTED_MERGES: Final = 3
@@ -43,9 +46,12 @@ class Meeting:
         self._unknowns: list[Var] = []
         self._in_bounds: set[Var] = set()
         self._merge_depth = 0
+        self._max_alternatives = _MAX_ALTERNATIVES
 
     def intersect(self, left: Term, right: Term) -> list[Term]:
         """Closed types whose union is the intersection."""
+        size = sum(map(_breadth, (left, right)))
+        self._max_alternatives = max(_MIN_ALTERNATIVES, min(_MAX_ALTERNATIVES, _ROOM // size))
         found = self._by_shape(left, right, Constraints(self._scopes))
         self._judge.scale_to_work_done()
         return [term for term, _ in self._close(found, 0)]
@@ -93,7 +99,7 @@ class Meeting:
             found = []
             for member in union.parts:
                 found += self._meet(member, other, store)
-                if len(found) > _MAX_ALTERNATIVES + len(union.parts):
+                if len(found) > self._max_alternatives + len(union.parts):
                     return [Alternative(self._estimate(left, right, store), store)]
             free = [term for term, after in found if after is store]
             others = [alternative for alternative in found if alternative.store is not store]
@@ -259,7 +265,7 @@ class Meeting:
                     longer.append((prefix, found[0].store))
                 else:
                     longer += [([*prefix, term], after) for term, after in found]
-                if len(longer) > _MAX_ALTERNATIVES:
+                if len(longer) > self._max_alternatives:
                     return None
             prefixes = longer
         return prefixes
@@ -310,18 +316,24 @@ class Meeting:
         while waiting:
             (term, before), merges = waiting.pop()
             solutions = self._judge.unless_tired(before.solutions) if before.choices else [before]
-            for store in [before.branch()] if solutions is None else solutions:
-                crowded = len(done) + len(waiting) > 2 * _MAX_ALTERNATIVES
+            room = self._max_alternatives - len(done) - len(waiting)
+            for store in [before.branch()] if solutions is None or len(solutions) > max(1, room) else solutions:
+                crowded = len(done) + len(waiting) > self._max_alternatives
                 crowded |= self._merge_depth >= _NESTED_MERGES or self._judge.is_tired
-                self._merge_depth += 1
-                merged = self._merge_uppers(store, first, last) if merges and not crowded else None
-                self._merge_depth -= 1
+                merged = self._merged_if_affordable(store, first, last) if merges and not crowded else None
                 if merged is None:
                     own = self._own(store, first)
                     done.append(Alternative(closed(term, store, own, self._meet_closed, self._judge), store))
                 else:
                     waiting += [(Alternative(term, after), merges - 1) for after in merged]
         return done
+
+    def _merged_if_affordable(self, store: Constraints, first: int, last: int) -> list[Constraints] | None:
+        self._merge_depth += 1
+        try:
+            return self._judge.unless_tired(lambda: self._merge_uppers(store, first, last))
+        finally:
+            self._merge_depth -= 1
 
     def _own(self, store: Constraints, first: int) -> set[Var]:
         """An inner unknown that an outer one's value mentions is the same for every element."""
@@ -375,6 +387,11 @@ class Meeting:
                 stores.append(linked.fork())
                 stores[-1].ceilings = {**after.ceilings, variable: Ceiling(ceiling, frozenset(merged))}
         return stores
+
+
+def _breadth(term: Term) -> int:
+    """The size of the part of a type that binds or mentions variables, as a graph."""
+    return sum([len(node.parts) for node in subterms(term, lambda node: type(node) is Where or node.loose > 0)]) + 1
 
 
 def _inhabiting(variable: Var, store: Constraints) -> Alternative:

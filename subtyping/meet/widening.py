@@ -33,55 +33,97 @@ class Widener:
 
     def bind(self, variables: list[Var], body: Term, diagonal: Collection[Var]) -> Term:
         """Binds the variables such that only those in `diagonal` can be, and drops those that say nothing."""
-        variables = [variable for variable in variables if variable in body.variables]
-        self._meter.spend(2 * len(variables))
-        # The innermost ones that are used as parameters stay as they are, so one pass binds them all.
-        doubtful = len(variables)
-        if doubtful > 2 and type(body) is not Var:
-            whole, doubtful = close_binders(variables, body), 0
-            for count in range(1, len(variables) + 1):
-                assert type(whole) is Where
-                doubtful = doubtful if whole.usage == Usage.INVARIANT else count
-                whole = whole.body
-            body = close_binders(variables[doubtful:], body)
-        for variable in reversed(variables[:doubtful]):
-            if variable not in body.variables:
-                continue
-            self._meter.spend(body.depth)
-            binder = close_binders([variable], body)
-            if type(binder) is Where and body is not variable and binder.usage != Usage.INVARIANT:
-                repeated = may_be_diagonal(binder.usage, variable.lower)
-                if not (repeated and variable in diagonal):
-                    widened = self._widened(body, variable, {})
-                    if repeated or variable not in widened.variables:
-                        binder = close_binders([variable], widened)
-            body = binder
-        return body
+        while True:
+            while type(body) is Var and body in variables:
+                body = body.upper
+            variables = [variable for variable in variables if variable in body.variables]
+            self._meter.spend(3 * len(variables))
+            whole = close_binders(variables, body)
+            idle = _idle(variables, whole, diagonal)
+            if not idle:
+                return whole
+            widening = _Widening(self._meter, idle)
+            renewed = widening.renewed(variables)
+            diagonal = {new for old, new in zip(variables, renewed, strict=True) if old in diagonal}
+            variables, body = renewed, widening.of(body)
 
-    def _widened(self, term: Term, variable: Var, done: dict[Term, Term]) -> Term:
-        """Puts the upper bound in place of each covariant use."""
-        if term is variable:
-            return variable.upper
-        if variable not in term.variables or type(term) not in (Tuple, Union, Where):
-            return term
-        if term not in done:
-            self._meter.spend(1 + (len(term.parts) + len(term.variables)) // 16)
-            if type(term) is Where:
-                done[term] = self._widened_under(term, variable, done)
-            else:
-                parts = [self._widened(part, variable, done) for part in term.parts]
-                done[term] = make_union(parts) if type(term) is Union else with_parts(term, parts)
-        return done[term]
 
-    def _widened_under(self, term: Where, variable: Var, done: dict[Term, Term]) -> Term:
-        variables, body = open_binders(term)
-        self._meter.spend(len(variables) * (8 + len(body.variables) // 16))
-        renamed: dict[Var, Term] = {}
+def _idle(variables: list[Var], whole: Term, diagonal: Collection[Var]) -> set[Var]:
+    """Those of the variables that `whole` binds whose covariant uses should give way to their upper bounds."""
+    usages, binder = [], whole
+    for _ in variables:
+        assert type(binder) is Where
+        usages.append((binder.usage, binder.body))
+        binder = binder.body
+    idle: set[Var] = set()
+    exposed: set[Var] = set()
+    lowers: dict[Term, int] = {}
+    for variable, (usage, body) in zip(reversed(variables), reversed(usages), strict=True):
+        if usage == Usage.INVARIANT:
+            continue
+        repeated = may_be_diagonal(usage, variable.lower)
+        # Once the bound that it stands in is written out, a variable may turn out to be repeated.
+        if variable in diagonal and variable in exposed:
+            exposed |= variable.upper.variables
+        elif variable not in diagonal if repeated else not _in_lower_bounds(body, lowers) & 1:
+            idle.add(variable)
+            exposed |= variable.upper.variables
+    return idle
+
+
+def _in_lower_bounds(term: Term, done: dict[Term, int]) -> int:
+    """A mask of the loose variables that stand in the lower bound of a covariant `where`."""
+    if not term.loose or type(term) not in (Tuple, Union, Where):
+        return 0
+    if term not in done:
+        if type(term) is Where:
+            found = term.lower.loose | _in_lower_bounds(term.upper, done) | _in_lower_bounds(term.body, done) >> 1
+        else:
+            found = 0
+            for part in term.parts:
+                found |= _in_lower_bounds(part, done)
+        done[term] = found
+    return done[term]
+
+
+class _Widening:
+    """Puts the upper bound in place of each covariant use of the idle variables, all in one walk."""
+
+    def __init__(self, meter: Meter, idle: set[Var]) -> None:
+        self._meter = meter
+        self._idle = idle
+        self._changed = set(idle)
+        self._renamed: dict[Var, Term] = {}
+        self._done: dict[Term, Term] = {}
+        self._done_renaming: dict[Term, Term] = {}
+
+    def renewed(self, variables: list[Var]) -> list[Var]:
+        """The variables, outermost first, with their bounds widened."""
+        result = []
         for old in variables:
-            upper = self._widened(rename(old.upper, renamed), variable, done)
-            renamed[old] = make_variable(old.name, rename(old.lower, renamed), upper)
-        inner = self._widened(rename(body, renamed), variable, done)
-        return close_binders([new for new in renamed.values() if type(new) is Var], inner)
+            lower, upper = rename(old.lower, self._renamed, self._done_renaming), self.of(old.upper)
+            result.append(old if (lower, upper) == (old.lower, old.upper) else make_variable(old.name, lower, upper))
+            if result[-1] is not old:
+                self._renamed[old] = result[-1]
+                self._changed.add(old)
+        return result
+
+    def of(self, term: Term) -> Term:
+        if self._changed.isdisjoint(term.variables):
+            return term
+        if type(term) not in (Tuple, Union, Where):
+            renamed = rename(term, self._renamed, self._done_renaming)
+            return renamed.upper if type(renamed) is Var and term in self._idle else renamed
+        if term not in self._done:
+            self._meter.spend(2 + (len(term.parts) + len(term.variables)) // 16)
+            if type(term) is Where:
+                variables, body = open_binders(term)
+                self._meter.spend(8 * len(variables))
+                self._done[term] = close_binders(self.renewed(variables), self.of(body))
+            else:
+                parts = [self.of(part) for part in term.parts]
+                self._done[term] = make_union(parts) if type(term) is Union else with_parts(term, parts)
+        return self._done[term]
 
 
 def _diagonal(variables: list[Var]) -> set[Var]:

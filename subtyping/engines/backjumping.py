@@ -1,0 +1,151 @@
+"""Makes the right side's choices for one environment, and learns from each dead end.
+
+When a choice runs out of options, the reasons for their failures name the guesses to blame. The
+search goes straight back to the latest of those, and makes the troubled choice next.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Final
+
+from .agenda import Agenda, least_crowded_first
+from .counting import Counting
+from .goals import Choice, Goal, Option
+from .nogoods import Guesses, Outcome
+from .propagation import is_plausible, propagate
+from .splitting import samples, split
+from .store import Store
+
+# A failure that blames more guesses than this teaches little. Made first, its choice may show the real cause.
+_WIDE: Final = 2
+# Counting takes a trial of every option, so it waits until this many failures have been wide.
+_PATIENCE: Final = 4
+_SPLIT: Final[Option] = ()
+
+
+class GaveUp(Exception):
+    pass
+
+
+class _Level:
+    """A choice being made, and the state to go back to for its next option."""
+
+    __slots__ = ("blamed", "choice", "opened", "options", "store")
+
+    def __init__(self, store: Store, choice: Choice, options: Iterator[Option]) -> None:
+        self.store, self.choice, self.options = store, choice, options
+        self.blamed = choice.reason
+        self.opened: list[Choice] = []
+
+
+class _StartOver(Exception):
+    pass
+
+
+class Backjumping:
+    __slots__ = ("_counting", "_dead_ends", "_guesses", "_hoisted", "_in_order", "_last_taken", "_limit", "_start")
+
+    def __init__(self, start: Store, in_order: bool = False, dead_ends: float = math.inf) -> None:
+        """With `in_order`, options are tried as they stand. Past so many `dead_ends`, `solve` raises `GaveUp`."""
+        self._start, self._in_order, self._limit = start, in_order, dead_ends
+        self._guesses = Guesses(start)
+        self._counting: Counting | None = None
+        self._last_taken: dict[Goal, Option] = {}
+        self._hoisted: list[Goal] = []
+        self._dead_ends = 0
+
+    def solve(self) -> Store | None:
+        """The store with all its choices made. None of them may be universal."""
+        start: Store | None = self._start
+        while start is not None:
+            try:
+                outcome = self._descend(start, Agenda(start, self._hoisted))
+                return None if isinstance(outcome, int) else outcome
+            except _StartOver as over:
+                self._hoisted.append(over.args[0])
+                while self._guesses.depth:
+                    self._guesses.retract()
+            if len(self._hoisted) == 1:
+                start = propagate(start)
+            elif len(self._hoisted) == _PATIENCE:
+                self._counting = Counting(start, self._guesses)
+        return None
+
+    def _descend(self, store: Store, agenda: Agenda) -> Outcome:
+        guesses, outer = self._guesses, self._guesses.depth
+        levels: list[_Level] = []
+        while choice := agenda.take():
+            levels.append(level := _Level(store, choice, self._options(store, choice)))
+            if self._counting and (shortage := self._counting.shortage(store)) is not None:
+                level.options, level.blamed = iter(()), shortage
+            while (trial := self._next_trial(levels[-1])) is None:
+                blamed = self._dead_end(levels[-1])
+                if blamed.bit_count() > _WIDE and len(self._hoisted) < _PATIENCE and not outer:
+                    origin = levels[-1].choice
+                    while opener := guesses.latest_of(origin.reason):
+                        origin = levels[opener - 1].choice
+                    raise _StartOver(origin.goal)
+                agenda.undo([], levels.pop().choice)
+                while levels and guesses.depth > guesses.latest_of(blamed):
+                    guesses.retract()
+                    agenda.undo(levels[-1].opened, levels.pop().choice)
+                if not levels:
+                    return blamed
+                guesses.retract()
+                agenda.undo(levels[-1].opened, None)
+                levels[-1].blamed |= guesses.ours(blamed)
+            agenda.hoist(choice.goal)
+            levels[-1].opened = agenda.follow(store := trial)
+        while guesses.depth > outer:
+            guesses.retract()
+        store.choices = []
+        return store
+
+    def _dead_end(self, level: _Level) -> int:
+        """Learns from a choice that has no option left, and returns the guesses to blame."""
+        blamed = self._guesses.ours(level.blamed)
+        level.store.scopes.judge.spend(2)
+        self._guesses.learn(blamed)
+        self._dead_ends += 1
+        if blamed and self._dead_ends > self._limit:
+            raise GaveUp
+        return blamed
+
+    def _options(self, store: Store, choice: Choice) -> Iterator[Option]:
+        if (last := self._last_taken.get(choice.goal)) in choice.options:
+            yield last
+        options = choice.options if self._in_order else least_crowded_first(store, choice.options)
+        yield from [option for option in options if option != last]
+        if choice.may_split:
+            yield _SPLIT
+
+    def _next_trial(self, level: _Level) -> Store | None:
+        """Takes the level's next option that does not fail at once."""
+        store, choice = level.store, level.choice
+        for option in level.options:
+            if option is _SPLIT:
+                if not is_plausible(store, choice.goal):
+                    level.blamed = choice.reason
+                    return None
+                if (blamed := self._failing_samples(level)) is not None:
+                    level.blamed = blamed
+                    return None
+                option = tuple(split(store.scopes, choice))
+            trial = self._guesses.attempt(store, option)
+            if isinstance(trial, int):
+                level.blamed |= trial
+            elif not (self._dead_ends and trial.choices) or all(is_plausible(store, goal) for goal in option):
+                self._guesses.take(option)
+                self._last_taken[choice.goal] = option
+                return trial
+        return None
+
+    def _failing_samples(self, level: _Level) -> int | None:
+        """Every member has to pass, so two are tried before the pieces multiply."""
+        goals, trial = samples(level.choice.goal), level.store.branch()
+        if level.choice.goal in goals:
+            return None
+        if not trial.add(goals, level.choice.reason):
+            return trial.reason
+        outcome = self._descend(trial, Agenda(trial))
+        return outcome if isinstance(outcome, int) else None

@@ -1,0 +1,198 @@
+"""Finds that more left members need a variable to themselves than there are variables.
+
+A search would try every way to seat them. Here each option claims a seat: a variable, or a right
+term, that it fixes to a value. Choices with rival values need different seats, so they have no
+solution unless a bipartite matching seats them all.
+"""
+
+import functools
+import operator
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from ..terms import intern
+from ..terms.intern import may_be_diagonal
+from ..terms.nodes import CHOICES, UNKNOWN, Data, Term, Tuple, Var
+from . import rules
+from .goals import ROOT, Choice, Goal, Option
+from .nogoods import Guesses
+from .splitting import options
+from .store import MANY, NO_BOUNDS, Store
+
+_NESTING: Final = 3
+
+
+class Claim(NamedTuple):
+    """An option puts `value` in `seat`: as its equal, as its one concrete type, or below it and one member of `cap`."""
+
+    seat: Term
+    value: Term
+    site: int = ROOT  # of the use, if the diagonal rule is what makes it exclusive
+    cap: Term | None = None
+
+
+class _Guest:
+    """A choice whose every option claims a seat that no other guest can share."""
+
+    __slots__ = ("options", "taking")
+
+    def __init__(self, options: dict[Term, list[Option]]) -> None:
+        self.options = options
+        self.taking: Option = ()
+
+
+class Counting:
+    def __init__(self, store: Store, guesses: Guesses) -> None:
+        self._start = store
+        self._attempt = guesses.attempt
+        self._judge = store.scopes.judge
+        self._caps = {choice.goal.left: choice for choice in store.choices if _is_cap(choice)}
+        # Rivalry does not depend on the seat, so one claim stands for all that differ only in that.
+        self._values: dict[tuple[object, ...], Claim] = {}
+        self._rivals: dict[Claim, set[Claim]] = {}
+        self._granted: dict[Term, dict[Claim, None]] = {}
+        self._seated: dict[Term, _Guest] = {}
+        self._checked = store
+        self._guests: list[_Guest] = []
+        uninvited = store.choices
+        for depth in 0, _NESTING:
+            # With more guests than seats, there is no need to look further.
+            uninvited = [
+                choice
+                for choice in uninvited
+                if len(self._guests) <= len(self._granted) and not self._invite(store, choice, depth)
+            ]
+
+    def _invite(self, store: Store, choice: Choice, depth: int) -> bool:
+        claims = self._claims_of(store, choice, depth)
+        if claims is None:
+            return False
+        seats: dict[Term, list[Option]] = {}
+        for option, claim in claims.items():
+            self._granted.setdefault(claim.seat, {})[self._values.setdefault(claim[1:], claim)] = None
+            seats.setdefault(claim.seat, []).append(option)
+        self._guests.append(_Guest(seats))
+        return True
+
+    def _claims_of(self, store: Store, choice: Choice, depth: int) -> dict[Option, Claim] | None:
+        """A claim that no guest so far can share, for each way to make the choice. None if some way has none.
+
+        An option that only opens more choices gives way to the options of one of those, `depth` times over.
+        """
+        if choice.goal.left.flags & UNKNOWN or (choice.may_split and not depth):
+            return None
+        claims: dict[Option, Claim] = {}
+        for option in options(store.scopes, choice):
+            trial = self._attempt(store, option)
+            if isinstance(trial, int):
+                continue
+            own = [*_on_variables(store, trial), *_on_parameters(option[0], trial)]
+            left, right, _ = option[0]
+            if right in self._caps and not left.flags & CHOICES:
+                own.append(Claim(right, left, cap=self._caps[right].goal.right))
+            # A variable that every option uses tells none of them apart.
+            own.sort(key=lambda claim: all(claim.seat in other[0].right.variables for other in choice.options[:3]))
+            if claim := next(filter(self._is_exclusive, own), None):
+                claims[option] = claim
+                continue
+            for inner in trial.choices if depth else ():
+                if (nested := self._claims_of(store, inner, depth - 1)) is not None:
+                    claims |= nested
+                    break
+            else:
+                return None
+        return claims
+
+    def _is_exclusive(self, claim: Claim) -> bool:
+        others = self._granted.get(claim.seat, {})
+        claim = self._values.setdefault(claim[1:], claim)
+        rivals = self._rivals.setdefault(claim, set())
+        self._judge.spend()
+        for other in others.keys() - rivals:
+            if not self._are_rivals(claim, other):
+                return False
+            rivals.add(other)
+        return True
+
+    def _are_rivals(self, one: Claim, other: Claim) -> bool:
+        judge, values = self._judge, [one.value, other.value]
+        judge.spend()
+        if one.cap or other.cap:
+            tops = judge.candidates(one.value, one.cap) if one.cap and one.cap is other.cap else [intern.ANY]
+            return not any(judge.holds(one.value, top) and judge.holds(other.value, top) for top in tops)
+        if one.site == other.site == ROOT:
+            return not judge.equal(*values)
+        twice = ROOT not in (one.site, other.site) and (one.site != other.site or one.site == MANY)
+        return twice and not rules.fits_one_concrete_type(values, values, judge.equal)
+
+    def shortage(self, store: Store) -> int | None:
+        """The guesses to blame, if the guests can no longer all be seated."""
+        if not self._guests:
+            return None
+        changed, self._checked = _changed(self._checked, store), store
+        self._judge.spend(1 + len(self._guests) // 8)
+        for seat, guest in list(self._seated.items()):
+            if self._obstacle(store, guest.taking, changed) is not None:
+                del self._seated[seat]
+                guest.taking = ()
+        changed = _changed(self._start, store)
+        for guest in self._guests:
+            blamed: list[int] = []
+            if not guest.taking and not self._seat(store, changed, guest, set(), blamed):
+                return functools.reduce(operator.or_, blamed, 0)
+        return None
+
+    def _obstacle(self, store: Store, option: Option, changed: set[Var]) -> int | None:
+        """Why an option that could be taken no longer can. To miss a reason only weakens the count."""
+        outcome = store if changed.isdisjoint(option[0].right.variables) else self._attempt(store, option)
+        return outcome if isinstance(outcome, int) else None
+
+    def _seat(self, store: Store, changed: set[Var], guest: _Guest, visited: set[Term], blamed: list[int]) -> bool:
+        """Looks for an augmenting path. An option is tried only when the path needs it, as trials are what costs."""
+        self._judge.spend(1 + len(guest.options) // 16)
+        for seat in sorted(guest.options, key=self._seated.__contains__):
+            for option in guest.options[seat]:
+                if seat in visited:
+                    break
+                if (obstacle := self._obstacle(store, option, changed)) is not None:
+                    blamed.append(obstacle)
+                    continue
+                visited.add(seat)
+                if seat not in self._seated or self._seat(store, changed, self._seated[seat], visited, blamed):
+                    self._seated[seat], guest.taking = guest, option
+                    return True
+        return False
+
+
+def _changed(before: Store, after: Store) -> set[Var]:
+    bounded = {variable for variable, bounds in after.bounds.items() if bounds is not before.bounds.get(variable)}
+    return bounded.union([v for v, value in after.settled.items() if value is not before.settled.get(v)])
+
+
+def _is_cap(choice: Choice) -> bool:
+    """Whether the choice puts its whole left side below one member of a known union."""
+    left, right, _ = choice.goal
+    return type(left) is not Var and not (left.flags & CHOICES or right.flags & UNKNOWN)
+
+
+def _on_variables(before: Store, after: Store) -> Iterator[Claim]:
+    for variable in dict.fromkeys(after.touched):
+        if variable in after.settled:
+            yield Claim(variable, after.settled[variable])
+        elif may_be_diagonal(variable.usage, variable.lower):
+            bounds, known = after.bounds[variable], before.bounds.get(variable, NO_BOUNDS).counted
+            values = [term for term in bounds.counted if term not in known and not term.flags & UNKNOWN]
+            yield from [Claim(variable, value, bounds.site) for value in values]
+
+
+def _on_parameters(goal: Goal, store: Store) -> Iterator[Claim]:
+    """The parameters that have to equal known ones."""
+    waiting = [goal[:2]]
+    for left, right in waiting:
+        if type(left) is Tuple and type(right) is Tuple and right.flags & UNKNOWN:
+            waiting += zip(left.elements, right.elements, strict=False)
+            store.scopes.judge.spend(len(left.elements) // 4)
+        elif type(left) is Data and type(right) is Data and left.head is right.head:
+            for value, seat in zip(left.parts, right.parts, strict=True):
+                if seat.flags & UNKNOWN and type(seat) is not Var:
+                    yield Claim(seat, value)
