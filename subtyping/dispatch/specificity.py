@@ -17,6 +17,9 @@ from ..terms.nodes import CONCRETE, Data, Term, Tuple, Union, Value, Var, Where
 from ..terms.substitution import Inheriting
 
 _verdicts: Final[dict[tuple[Term, Term], bool]] = memo_table()
+# A signature meets many others, and is taken apart once.
+_openings: Final[dict[Term, tuple[list[Var], Term]]] = memo_table()
+_closed: Final[dict[Term, Term]] = memo_table()
 
 
 def more_specific(
@@ -77,26 +80,22 @@ class _Comparison:
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
         self._bodies: dict[Term, Term] = {}
-        self._standalone: dict[Term, Term] = {}
+        self._counts: dict[Term, Counter[Term]] = {}
         self._abstract: dict[Term, tuple[Term, ...]] = {}
         self._repeated: set[Var] = set()
         self._done: dict[tuple[Term, Term, bool], bool] = {}
 
     def _body(self, term: Term) -> Term:
         if type(term) is Where and term not in self._bodies:
-            variables, body = open_binders(term)
-            self._repeated.update(
-                [variable for variable, count in _uses(body, {}).items() if count > 1 and variable in variables]
-            )
+            variables, body = _openings.get(term) or _openings.setdefault(term, open_binders(term))
+            counts = _uses(body, self._counts)
+            self._repeated.update([variable for variable in variables if counts[variable] > 1])
             self._bodies[term] = body
         return self._bodies.get(term, term)
 
     def _below(self, left: Term, right: Term) -> bool:
         """Subtyping of two parts, each with its own variables bound around it."""
-        for part in left, right:
-            if part not in self._standalone:
-                self._standalone[part] = close_binders(outermost_first(part.variables), part)
-        return self._solver.holds(self._standalone[left], self._standalone[right])
+        return self._solver.holds(_standalone(left), _standalone(right))
 
     def _same(self, left: Term, right: Term) -> bool:
         return self._below(left, right) and self._below(right, left)
@@ -183,7 +182,7 @@ class _Comparison:
         if fixes_value[0] != fixes_value[1]:
             return fixes_value[0]
         lead = sum([self._parameter_vote(*pair) for pair in pairs])
-        ties = _ties_parameters(left) - _ties_parameters(right)
+        ties = _ties_parameters(left, self._counts) - _ties_parameters(right, self._counts)
         return min(lead, ties) >= 0 and lead + ties > 0
 
     def _parameter_vote(self, left: Term, right: Term) -> int:
@@ -267,6 +266,12 @@ class _Comparison:
         return wins or left_tied > right_tied
 
 
+def _standalone(part: Term) -> Term:
+    if not part.variables:
+        return part
+    return _closed.get(part) or _closed.setdefault(part, close_binders(outermost_first(part.variables), part))
+
+
 def _is_union(term: Term) -> bool:
     return type(term) is Union and term is not BOTTOM
 
@@ -275,9 +280,9 @@ def _written(term: Tuple) -> tuple[Term, ...]:
     return term.elements if term.tail is None else (*term.elements, term.tail)
 
 
-def _ties_parameters(term: Data) -> bool:
+def _ties_parameters(term: Data, counts: dict[Term, Counter[Term]]) -> bool:
     """Whether a parameter is a variable that a later parameter mentions too."""
-    uses = [_uses(part, {}) for part in term.parts]
+    uses = [_uses(part, counts) for part in term.parts]
     return any(part in later for position, part in enumerate(term.parts) for later in uses[position + 1 :])
 
 

@@ -18,8 +18,8 @@ class Agenda:
     __slots__ = ("_users", "_waiting")
 
     def __init__(self, store: Store, hoisted: Iterable[Goal] = ()) -> None:
-        # The next one comes last.
-        self._waiting = {choice.goal: choice for choice in sorted(store.choices, key=is_guess)[::-1]}
+        # The next one comes last, as it does in the store.
+        self._waiting = {choice.goal: choice for choice in sorted(store.choices, key=is_guess, reverse=True)}
         self._users: dict[Var, list[Goal]] = {}
         for goal in self._waiting:
             variables = goal.left.variables if goal.left.flags & UNKNOWN else goal.right.variables
@@ -45,7 +45,7 @@ class Agenda:
             for goal in users:
                 self.hoist(goal)
         opened = [choice for choice in trial.choices if choice.goal not in self._waiting]
-        self._waiting.update({choice.goal: choice for choice in sorted(opened, key=_lateness)[::-1]})
+        self._waiting.update({choice.goal: choice for choice in sorted(opened, key=_lateness, reverse=True)})
         return opened
 
     def undo(self, opened: Iterable[Choice], made: Choice | None) -> None:

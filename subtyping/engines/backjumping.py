@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 from typing import Final
 
+from ..terms.nodes import Term
 from .agenda import Agenda, least_crowded_first
 from .counting import Counting
 from .goals import Choice, Goal, Option
@@ -15,11 +16,15 @@ from .nogoods import Guesses, Outcome
 from .propagation import is_plausible, propagate
 from .splitting import samples, split
 from .store import Store
+from .symmetry import Symmetry
 
 # A failure that blames more guesses than this teaches little. Made first, its choice may show the real cause.
 _WIDE: Final = 2
 # Counting takes a trial of every option, so it waits until this many failures have been wide.
 _PATIENCE: Final = 4
+# An option that opens this many choices is a problem in its own right. Only so many get searches of their own.
+_LARGE: Final = 6
+_MAX_CASES: Final = 4
 _SPLIT: Final[Option] = ()
 
 
@@ -39,20 +44,37 @@ class _Level:
 
 
 class _StartOver(Exception):
-    pass
+    def __init__(self, origin: _Level) -> None:
+        self.goal = origin.choice.goal
+        self.is_large = len(origin.opened) >= _LARGE and not origin.choice.may_split
 
 
 class Backjumping:
-    __slots__ = ("_counting", "_dead_ends", "_guesses", "_hoisted", "_in_order", "_last_taken", "_limit", "_start")
+    __slots__ = (
+        "_cases",
+        "_counting",
+        "_dead_ends",
+        "_guesses",
+        "_hoisted",
+        "_in_order",
+        "_last_taken",
+        "_limit",
+        "_partners",
+        "_start",
+        "_symmetry",
+    )
 
     def __init__(self, start: Store, in_order: bool = False, dead_ends: float = math.inf) -> None:
         """With `in_order`, options are tried as they stand. Past so many `dead_ends`, `solve` raises `GaveUp`."""
         self._start, self._in_order, self._limit = start, in_order, dead_ends
         self._guesses = Guesses(start)
         self._counting: Counting | None = None
+        self._symmetry: Symmetry | None = None
         self._last_taken: dict[Goal, Option] = {}
+        # In two equal unions, a member is likely to be below the one that was last put below it.
+        self._partners: dict[Term, Term] = {}
         self._hoisted: list[Goal] = []
-        self._dead_ends = 0
+        self._dead_ends = self._cases = 0
 
     def solve(self) -> Store | None:
         """The store with all its choices made. None of them may be universal."""
@@ -62,29 +84,45 @@ class Backjumping:
                 outcome = self._descend(start, Agenda(start, self._hoisted))
                 return None if isinstance(outcome, int) else outcome
             except _StartOver as over:
-                self._hoisted.append(over.args[0])
+                if over.is_large and self._cases < _MAX_CASES:
+                    if choice := next((choice for choice in start.choices if choice.goal == over.goal), None):
+                        return self._by_cases(start, choice)
+                self._hoisted.append(over.goal)
                 while self._guesses.depth:
                     self._guesses.retract()
             if len(self._hoisted) == 1:
                 start = propagate(start)
+                self._symmetry = Symmetry(start) if start else None
             elif len(self._hoisted) == _PATIENCE:
                 self._counting = Counting(start, self._guesses)
+        return None
+
+    def _by_cases(self, store: Store, choice: Choice) -> Store | None:
+        """Counting and symmetry see only the choices that a search starts with, so each option gets a search."""
+        rest = [other for other in store.choices if other is not choice]
+        for option in choice.options:
+            trial = store.branch(rest)
+            if trial.add(option):
+                search = Backjumping(trial, self._in_order, self._limit)
+                search._cases = self._cases + len(choice.options)
+                if solved := search.solve():
+                    return solved
         return None
 
     def _descend(self, store: Store, agenda: Agenda) -> Outcome:
         guesses, outer = self._guesses, self._guesses.depth
         levels: list[_Level] = []
         while choice := agenda.take():
-            levels.append(level := _Level(store, choice, self._options(store, choice)))
+            levels.append(level := _Level(store, choice, self._distinct(self._options(store, choice))))
             if self._counting and (shortage := self._counting.shortage(store)) is not None:
                 level.options, level.blamed = iter(()), shortage
             while (trial := self._next_trial(levels[-1])) is None:
                 blamed = self._dead_end(levels[-1])
                 if blamed.bit_count() > _WIDE and len(self._hoisted) < _PATIENCE and not outer:
-                    origin = levels[-1].choice
-                    while opener := guesses.latest_of(origin.reason):
-                        origin = levels[opener - 1].choice
-                    raise _StartOver(origin.goal)
+                    origin = levels[-1]
+                    while opener := guesses.latest_of(origin.choice.reason):
+                        origin = levels[opener - 1]
+                    raise _StartOver(origin)
                 agenda.undo([], levels.pop().choice)
                 while levels and guesses.depth > guesses.latest_of(blamed):
                     guesses.retract()
@@ -115,9 +153,20 @@ class Backjumping:
         if (last := self._last_taken.get(choice.goal)) in choice.options:
             yield last
         options = choice.options if self._in_order else least_crowded_first(store, choice.options)
+        if (partner := self._partners.get(choice.goal.left)) is not None:
+            options = sorted(options, key=lambda option: option[0].right is not partner)
         yield from [option for option in options if option != last]
         if choice.may_split:
             yield _SPLIT
+
+    def _distinct(self, options: Iterator[Option]) -> Iterator[Option]:
+        """Leaves out the mirror images of those that have been tried."""
+        tried: set[Goal | None] = set()
+        for option in options:
+            shape = self._symmetry.shape(option, self._guesses.mentioned) if self._symmetry and option else None
+            if shape is None or shape not in tried:
+                tried.add(shape)
+                yield option
 
     def _next_trial(self, level: _Level) -> Store | None:
         """Takes the level's next option that does not fail at once."""
@@ -137,6 +186,7 @@ class Backjumping:
             elif not (self._dead_ends and trial.choices) or all(is_plausible(store, goal) for goal in option):
                 self._guesses.take(option)
                 self._last_taken[choice.goal] = option
+                self._partners[option[0].right] = option[0].left
                 return trial
         return None
 
@@ -147,5 +197,10 @@ class Backjumping:
             return None
         if not trial.add(goals, level.choice.reason):
             return trial.reason
-        outcome = self._descend(trial, Agenda(trial))
+        # A sample picks one member of a union out of the others.
+        symmetry, self._symmetry = self._symmetry, None
+        try:
+            outcome = self._descend(trial, Agenda(trial))
+        finally:
+            self._symmetry = symmetry
         return outcome if isinstance(outcome, int) else None

@@ -10,7 +10,6 @@ import operator
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from ..terms import intern
 from ..terms.intern import may_be_diagonal
 from ..terms.nodes import CHOICES, UNKNOWN, Data, Term, Tuple, Var
 from . import rules
@@ -23,12 +22,13 @@ _NESTING: Final = 3
 
 
 class Claim(NamedTuple):
-    """An option puts `value` in `seat`: as its equal, as its one concrete type, or below it and one member of `cap`."""
+    """An option puts `value` below `seat`. The other fields say what makes that shut other values out."""
 
     seat: Term
     value: Term
-    site: int = ROOT  # of the use, if the diagonal rule is what makes it exclusive
-    cap: Term | None = None
+    exact: bool = False  # the two are equal
+    site: int = ROOT  # of the use of a variable that may be diagonal
+    cap: Term | None = None  # a union, one member of which has to hold the seat
 
 
 class _Guest:
@@ -92,6 +92,8 @@ class Counting:
                 own.append(Claim(right, left, cap=self._caps[right].goal.right))
             # A variable that every option uses tells none of them apart.
             own.sort(key=lambda claim: all(claim.seat in other[0].right.variables for other in choice.options[:3]))
+            # A mere lower bound shuts out only exact claims, so those have to come first.
+            own += _on_lower_bounds(store, trial) if depth else ()
             if claim := next(filter(self._is_exclusive, own), None):
                 claims[option] = claim
                 continue
@@ -117,11 +119,11 @@ class Counting:
     def _are_rivals(self, one: Claim, other: Claim) -> bool:
         judge, values = self._judge, [one.value, other.value]
         judge.spend()
-        if one.cap or other.cap:
-            tops = judge.candidates(one.value, one.cap) if one.cap and one.cap is other.cap else [intern.ANY]
+        if one.exact or other.exact:
+            return any(top.exact and not judge.holds(low.value, top.value) for low, top in [(one, other), (other, one)])
+        if one.cap and one.cap is other.cap:
+            tops = judge.candidates(one.value, one.cap)
             return not any(judge.holds(one.value, top) and judge.holds(other.value, top) for top in tops)
-        if one.site == other.site == ROOT:
-            return not judge.equal(*values)
         twice = ROOT not in (one.site, other.site) and (one.site != other.site or one.site == MANY)
         return twice and not rules.fits_one_concrete_type(values, values, judge.equal)
 
@@ -178,11 +180,18 @@ def _is_cap(choice: Choice) -> bool:
 def _on_variables(before: Store, after: Store) -> Iterator[Claim]:
     for variable in dict.fromkeys(after.touched):
         if variable in after.settled:
-            yield Claim(variable, after.settled[variable])
+            yield Claim(variable, after.settled[variable], exact=True)
         elif may_be_diagonal(variable.usage, variable.lower):
             bounds, known = after.bounds[variable], before.bounds.get(variable, NO_BOUNDS).counted
             values = [term for term in bounds.counted if term not in known and not term.flags & UNKNOWN]
-            yield from [Claim(variable, value, bounds.site) for value in values]
+            yield from [Claim(variable, value, site=bounds.site) for value in values]
+
+
+def _on_lower_bounds(before: Store, after: Store) -> Iterator[Claim]:
+    for variable in dict.fromkeys(after.touched):
+        known = before.bounds.get(variable, NO_BOUNDS).lowers
+        lowers = [lower[0] for lower in after.bounds.get(variable, NO_BOUNDS).lowers if lower not in known]
+        yield from [Claim(variable, value) for value in lowers if not value.flags & UNKNOWN]
 
 
 def _on_parameters(goal: Goal, store: Store) -> Iterator[Claim]:
@@ -195,4 +204,4 @@ def _on_parameters(goal: Goal, store: Store) -> Iterator[Claim]:
         elif type(left) is Data and type(right) is Data and left.head is right.head:
             for value, seat in zip(left.parts, right.parts, strict=True):
                 if seat.flags & UNKNOWN and type(seat) is not Var:
-                    yield Claim(seat, value)
+                    yield Claim(seat, value, exact=True)

@@ -6,6 +6,7 @@ store's reasons. A failing set is remembered by its options, so it outlives thos
 
 from typing import Final
 
+from ..terms.nodes import Var
 from .goals import Option
 from .store import Store
 
@@ -19,18 +20,28 @@ Outcome = Store | int
 class Guesses:
     """What it learns holds for the store that it starts from, and for no other."""
 
-    __slots__ = ("_bits", "_first", "_nogoods", "_numbers", "_taken")
+    __slots__ = ("_bits", "_first", "_mentioned", "_nogoods", "_numbers", "_options", "_taken")
 
     def __init__(self, start: Store) -> None:
         self._first = start.bits_used  # lower bits are guesses of an earlier search, and facts to this one
         self._numbers: dict[Option, int] = {}
-        self._taken: list[int] = []
+        self._options: list[Option] = []
+        self._taken: list[int] = []  # their numbers
+        self._mentioned: list[frozenset[Var]] = [frozenset()]
         self._bits: dict[int, int] = {}
         self._nogoods: dict[int, list[frozenset[int]]] = {}  # for each option, sets of others that rule it out
 
     @property
     def depth(self) -> int:
         return len(self._taken)
+
+    @property
+    def mentioned(self) -> frozenset[Var]:
+        """The variables of the guesses in force. They are gathered when first asked for."""
+        for option in self._options[len(self._mentioned) - 1 :]:
+            sides = [side.variables for goal in option for side in goal[:2]]
+            self._mentioned.append(self._mentioned[-1].union(*sides))
+        return self._mentioned[-1]
 
     def latest_of(self, blamed: int) -> int:
         """The depth just after the last of these guesses was made, or 0 if there is none."""
@@ -60,8 +71,11 @@ class Guesses:
     def take(self, option: Option) -> None:
         self._bits.setdefault(self._numbers[option], 1 << self._first + len(self._taken))
         self._taken.append(self._numbers[option])
+        self._options.append(option)
 
     def retract(self) -> None:
+        del self._mentioned[len(self._taken) :]
+        self._options.pop()
         number = self._taken.pop()
         if self._bits[number] >> self._first + len(self._taken):
             del self._bits[number]

@@ -19,7 +19,7 @@ from .store import MANY, Store
 # Past this many states the sweep can prove nothing, and keeps a few to look for a counterexample.
 _MAX_STATES: Final = 48
 _FEW_STATES: Final = 4
-# Nor can it if one choice takes this many splits.
+# It ends at a choice that takes this many splits.
 _MAX_SPLITS: Final = 128
 _MAX_SUSPECTS: Final = 3
 
@@ -40,12 +40,13 @@ class Sweep:
         self._live: set[Var] = set(self._users)
         self._passed_sites: set[int] = set()
         self._complete = True
+        self._too_deep = False
 
     def verdict(self) -> bool | None:
         states = [_State(self._start.branch(), {})]
         waiting, suspects = list(self._start.choices), 0
         started: set[Var] = set()
-        while waiting and states:
+        while waiting and states and not self._too_deep:
             waiting.remove(choice := self._next(waiting, started))
             variables = self._variables[choice.goal]
             self._users.subtract(variables)
@@ -93,7 +94,8 @@ class Sweep:
                     pending.append((trial, taken))
                 else:
                     yield self._made(trial, taken)
-        self._complete = self._complete and not pending
+        if pending:
+            self._complete, self._too_deep = False, True
 
     def _made(self, store: Store, pieces: dict[Goal, Goal]) -> tuple[_State, bool]:
         if not store.choices:

@@ -5,7 +5,7 @@ would satisfy, because Julia's `<:` does. Here that would lose values, so such g
 """
 
 from collections.abc import Iterable
-from typing import Final, NamedTuple, Self, TypeVar
+from typing import Final, NamedTuple, Self, TypeGuard, TypeVar
 
 from ..engines.dependencies import independent_groups
 from ..engines.goals import Choice, Goal, Place, Scopes, below
@@ -13,7 +13,7 @@ from ..engines.propagation import propagate
 from ..engines.rules import is_minimum
 from ..engines.search import Search
 from ..engines.splitting import options
-from ..engines.store import Bounds, Store
+from ..engines.store import NO_BOUNDS, Bounds, Store
 from ..terms import intern
 from ..terms.builtins import KIND_HEADS
 from ..terms.intern import ANY, BOTTOM, TYPE_HEAD
@@ -24,6 +24,8 @@ from ..terms.substitution import Inheriting
 # Past this many ways to satisfy the open choices, they are dropped, which only widens the result.
 _MAX_SOLUTIONS: Final = 24
 _MAX_VISITS: Final = 8 * _MAX_SOLUTIONS
+# Equal variables are bounds on each other, which for n of them takes n² bounds. Past this many, one stands for another.
+_CROWD: Final = 6
 # The variables of both sides have level 0. A goal at level 1 keeps its own variables out of them.
 INSIDE: Final = Place(1)
 _Store = TypeVar("_Store", bound=Store)
@@ -79,11 +81,23 @@ class Constraints(Store):
             rest = self.scopes.variable("N", BOTTOM, ANY, Usage.INVARIANT, FLEXIBLE, 0)
             self.scopes.homes[rest] = Place(0)
             right = intern.offset(rest, right.count)
+        if _is_parameter(left) and _is_parameter(right) and (self._is_crowded(left) or self._is_crowded(right)):
+            outer, inner = sorted([left, right], key=lambda variable: variable.serial)
+            return self._pin(inner, outer)
         for variable, value in (left, right), (right, left):
             if urgent and type(variable) is Var and variable.role == FLEXIBLE and not value.level + variable.level:
                 self.equations += ((variable, value),)
                 break
         return super().equate(left, right, urgent)
+
+    def _is_crowded(self, variable: Var) -> bool:
+        return len(self.bounds.get(variable, NO_BOUNDS).lowers) > _CROWD
+
+    def settle(self, variable: Var, value: Term) -> None:
+        for alias in [alias for alias, known in self.settled.items() if known is variable]:
+            self._pinned_by = {**self._pinned_by, alias: self._pinned_by.get(alias, 0) | self.reason}
+            super().settle(alias, value)
+        super().settle(variable, value)
 
     def below_nominal(self, left: Data, right: Data, place: Place) -> bool:
         kind_unknown = left.head is TYPE_HEAD and type(left.parts[0]) in (Var, Union) and left.flags & UNKNOWN
@@ -116,6 +130,11 @@ class Constraints(Store):
             extended = _enumerate([store.branch(group) for store in found])
             found = found if extended is None else extended
         return found
+
+
+def _is_parameter(term: Term) -> TypeGuard[Var]:
+    """Whether this is an unknown of one of the two sides that the diagonal rule leaves alone."""
+    return type(term) is Var and term.role == FLEXIBLE and term.usage == Usage.INVARIANT and not term.level
 
 
 def _enumerate(waiting: list[_Store]) -> list[_Store] | None:

@@ -46,6 +46,7 @@ class Meeting:
         self._unknowns: list[Var] = []
         self._in_bounds: set[Var] = set()
         self._merge_depth = 0
+        self._coarse = False
         self._max_alternatives = _MAX_ALTERNATIVES
 
     def intersect(self, left: Term, right: Term) -> list[Term]:
@@ -244,8 +245,10 @@ class Meeting:
             )
 
         order = sorted(range(len(pairs)), key=lateness)
-        prefixes = self._sweep([pairs[position] for position in order], store, coarse=False)
+        # Each enclosing tuple would repeat a failed attempt, so once tired it makes no more.
+        prefixes = None if self._coarse else self._sweep([pairs[position] for position in order], store, coarse=False)
         if prefixes is None:
+            self._coarse = self._judge.is_tired
             prefixes = self._sweep([pairs[position] for position in order], store, coarse=True) or []
         rank = sorted(range(len(order)), key=order.__getitem__)
         return [(tuple([prefix[index] for index in rank]), after) for prefix, after in prefixes]
@@ -265,7 +268,7 @@ class Meeting:
                     longer.append((prefix, found[0].store))
                 else:
                     longer += [([*prefix, term], after) for term, after in found]
-                if len(longer) > self._max_alternatives:
+                if len(longer) > (1 if self._judge.is_tired else self._max_alternatives):
                     return None
             prefixes = longer
         return prefixes
