@@ -8,8 +8,8 @@ from ..terms.nodes import FLEXIBLE, UNKNOWN, Var
 from .goals import Choice, Goal, Option
 from .store import Store
 
-# A choice with no more right variables than this is all but decided once one of them is bound.
-_FEW: Final = 3
+# A variable bears closely on a choice if the choice has only this many, and it only this many such choices.
+_FEW: Final = 4
 
 
 class Agenda:
@@ -41,8 +41,7 @@ class Agenda:
         """Brings forward the choices that a guess bears on, and adds those that it opened, which it returns."""
         for variable in dict.fromkeys(trial.touched):
             users = self._users.get(variable, ())
-            trial.scopes.judge.spend(len(users) // 32)
-            for goal in users:
+            for goal in users if len(users) <= _FEW else ():
                 self.hoist(goal)
         opened = [choice for choice in trial.choices if choice.goal not in self._waiting]
         self._waiting.update({choice.goal: choice for choice in sorted(opened, key=_lateness, reverse=True)})

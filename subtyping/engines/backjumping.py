@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from typing import Final
 
 from ..terms.nodes import Term
-from .agenda import Agenda, least_crowded_first
+from .agenda import Agenda, is_guess, least_crowded_first
 from .counting import Counting
 from .goals import Choice, Goal, Option
 from .nogoods import Guesses, Outcome
 from .propagation import is_plausible, propagate
+from .samples import MANY_MEMBERS, count_members
 from .splitting import samples, split
 from .store import Store
 from .symmetry import Symmetry
@@ -25,6 +26,7 @@ _PATIENCE: Final = 4
 # An option that opens this many choices is a problem in its own right. Only so many get searches of their own.
 _LARGE: Final = 6
 _MAX_CASES: Final = 4
+_FEW_MEMBERS: Final = 6
 _SPLIT: Final[Option] = ()
 
 
@@ -91,7 +93,8 @@ class Backjumping:
                 while self._guesses.depth:
                     self._guesses.retract()
             if len(self._hoisted) == 1:
-                start = propagate(start)
+                start = _with_small_ones_split(start)
+                start = start and propagate(start)
                 self._symmetry = Symmetry(start) if start else None
             elif len(self._hoisted) == _PATIENCE:
                 self._counting = Counting(start, self._guesses)
@@ -150,11 +153,16 @@ class Backjumping:
         return blamed
 
     def _options(self, store: Store, choice: Choice) -> Iterator[Option]:
-        if (last := self._last_taken.get(choice.goal)) in choice.options:
+        seated = self._counting and self._counting.seat_of(choice.goal)
+        if (last := seated or self._last_taken.get(choice.goal)) in choice.options:
             yield last
-        options = choice.options if self._in_order else least_crowded_first(store, choice.options)
-        if (partner := self._partners.get(choice.goal.left)) is not None:
-            options = sorted(options, key=lambda option: option[0].right is not partner)
+        if is_guess(choice):
+            partner, taken = self._partners.get(choice.goal.left), self._partners
+            options = sorted(
+                choice.options, key=lambda option: (option[0].right is not partner, option[0].right in taken)
+            )
+        else:
+            options = [*choice.options] if self._in_order else least_crowded_first(store, choice.options)
         yield from [option for option in options if option != last]
         if choice.may_split:
             yield _SPLIT
@@ -193,7 +201,7 @@ class Backjumping:
     def _failing_samples(self, level: _Level) -> int | None:
         """Every member has to pass, so two are tried before the pieces multiply."""
         goals, trial = samples(level.choice.goal), level.store.branch()
-        if level.choice.goal in goals:
+        if level.choice.goal in goals or count_members(level.choice.goal.left) < MANY_MEMBERS:
             return None
         if not trial.add(goals, level.choice.reason):
             return trial.reason
@@ -204,3 +212,16 @@ class Backjumping:
         finally:
             self._symmetry = symmetry
         return outcome if isinstance(outcome, int) else None
+
+
+def _with_small_ones_split(store: Store) -> Store | None:
+    """To take a left side whole is only a short cut. Where it has failed, it hides the members from the count."""
+
+    def is_small(choice: Choice) -> bool:
+        return choice.may_split and count_members(choice.goal.left) <= _FEW_MEMBERS
+
+    while small := list(filter(is_small, store.choices)):
+        store = store.branch([choice for choice in store.choices if not is_small(choice)])
+        if not store.add([piece for choice in small for piece in split(store.scopes, choice)]):
+            return None
+    return store

@@ -53,7 +53,7 @@ class Counting:
         self._granted: dict[Term, dict[Claim, None]] = {}
         self._seated: dict[Term, _Guest] = {}
         self._checked = store
-        self._guests: list[_Guest] = []
+        self._guests: dict[Goal, _Guest] = {}
         uninvited = store.choices
         for depth in 0, _NESTING:
             # With more guests than seats, there is no need to look further.
@@ -71,7 +71,7 @@ class Counting:
         for option, claim in claims.items():
             self._granted.setdefault(claim.seat, {})[self._values.setdefault(claim[1:], claim)] = None
             seats.setdefault(claim.seat, []).append(option)
-        self._guests.append(_Guest(seats))
+        self._guests[choice.goal] = _Guest(seats)
         return True
 
     def _claims_of(self, store: Store, choice: Choice, depth: int) -> dict[Option, Claim] | None:
@@ -127,6 +127,10 @@ class Counting:
         twice = ROOT not in (one.site, other.site) and (one.site != other.site or one.site == MANY)
         return twice and not rules.fits_one_concrete_type(values, values, judge.equal)
 
+    def seat_of(self, goal: Goal) -> Option:
+        """The option that the goal's choice has in the present matching, if any."""
+        return self._guests[goal].taking if goal in self._guests else ()
+
     def shortage(self, store: Store) -> int | None:
         """The guesses to blame, if the guests can no longer all be seated."""
         if not self._guests:
@@ -138,7 +142,7 @@ class Counting:
                 del self._seated[seat]
                 guest.taking = ()
         changed = _changed(self._start, store)
-        for guest in self._guests:
+        for guest in self._guests.values():
             blamed: list[int] = []
             if not guest.taking and not self._seat(store, changed, guest, set(), blamed):
                 return functools.reduce(operator.or_, blamed, 0)

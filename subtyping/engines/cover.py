@@ -5,12 +5,11 @@ a pattern being the set of right tuples that accept one of its members. The left
 some choice of one pattern from each column leaves no tuple.
 """
 
-from collections.abc import Callable
 from typing import TypeVar
 
 from ..terms import intern
 from ..terms.intern import ANY
-from ..terms.nodes import CHOICES, CONCRETE, Term, Tuple, Union, Var, Where
+from ..terms.nodes import CHOICES, Term, Tuple, Union, Var
 from . import rules
 from .goals import Scopes
 from .judge import Judge
@@ -41,30 +40,6 @@ def alternatives(right: Term) -> list[Term]:
             else:
                 found[term] = None
     return list(found)
-
-
-def hardest_member(left: Term) -> Term:
-    """A guess at the member that is least likely to be covered: at each union, the least concrete."""
-    return _member(left, lambda members: min(reversed(members), key=lambda member: member.flags & CONCRETE), {})
-
-
-def sample_members(left: Term) -> list[Term]:
-    """The hardest member, and the first, which may be at odds with it if they share an environment."""
-    return [hardest_member(left), _member(left, lambda members: members[0], {})]
-
-
-def _member(left: Term, pick: Callable[[tuple[Term, ...]], Term], done: dict[Term, Term]) -> Term:
-    if not left.flags & CHOICES or type(left) is Where:
-        return left
-    if left not in done:
-        if type(left) is Tuple:
-            elements = tuple([_member(element, pick, done) for element in left.elements])
-            done[left] = intern.tuple_(elements, left.tail, left.length)
-        elif type(left) is Var:
-            done[left] = rules.narrowed(left, _member(left.upper, pick, done))
-        else:
-            done[left] = _member(pick(left.parts), pick, done)
-    return done[left]
 
 
 class Cover:

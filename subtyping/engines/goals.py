@@ -13,6 +13,8 @@ from .relaxation import Relaxation
 from .rules import narrowed
 
 ROOT: Final = 0
+# Makes a named tuple in half the time that its own constructor takes.
+_new: Final = tuple.__new__
 # Variables are interned, so queries that share a side open it alike.
 _bodies: Final[dict[tuple[Term, ...], Term]] = memo_table()
 
@@ -42,8 +44,8 @@ class Goal(NamedTuple):
 def below(left: Term, right: Term, place: Place) -> Goal:
     """A goal that forgets its site where that cannot matter, so that repeats of it coincide."""
     if not right.flags & COUNTS and not left.flags & (OPENS | CHOICES if place.outermost else OPENS):
-        place = Place(place.level)
-    return Goal(left, right, place)
+        place = _new(Place, (place.level, ROOT, 0, False))
+    return _new(Goal, (left, right, place))
 
 
 def outermost_goal(left: Term, right: Term) -> Goal:

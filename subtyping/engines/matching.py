@@ -52,10 +52,11 @@ class _Slot:
 class _Pass:
     """The slots whose bounds are still to check, and the left variables in use."""
 
-    __slots__ = ("taken", "unchecked")
+    __slots__ = ("is_trial", "taken", "unchecked")
 
-    def __init__(self, taken: frozenset[Var]) -> None:
+    def __init__(self, taken: frozenset[Var], is_trial: bool = False) -> None:
         self.taken = taken
+        self.is_trial = is_trial
         self.unchecked: list[_Slot] = []
 
     def opened(self, left: Where) -> Term:
@@ -146,7 +147,8 @@ def _below(
         if not member.loose and judge.holds(left, member):
             return True
     possible = [member for member in possible if member.loose]
-    if len(possible) > 1:
+    # The member that is left is walked again, so trials within trials would double the work at each level.
+    if len(possible) > 1 and not state.is_trial:
         possible = [member for member in possible if _may_fit(judge, left, member, scope, state, in_bound)]
     if len(possible) == 1:
         return _below(judge, left, possible[0], scope, state, in_bound)
@@ -156,7 +158,7 @@ def _below(
 def _may_fit(judge: Judge, left: Term, right: Term, scope: tuple[_Slot, ...], state: _Pass, in_bound: bool) -> bool:
     """Tries a member of a union on either side, and leaves the slots as they were."""
     saved = [(slot.value, slot.lowers) for slot in scope]
-    verdict = _below(judge, left, right, scope, _Pass(state.taken), in_bound)
+    verdict = _below(judge, left, right, scope, _Pass(state.taken, is_trial=True), in_bound)
     for slot, before in zip(scope, saved):
         slot.value, slot.lowers = before
     return verdict is not False

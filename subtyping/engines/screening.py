@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Iterable, Iterator
-from typing import Any, Final
+from typing import Any, Final, TypeGuard
 
 from ..terms.builtins import KIND_HEADS
 from ..terms.intern import ANY, TYPE_HEAD, core
-from ..terms.nodes import FLEXIBLE, IRREGULAR, PINNED, Bound, Data, Head, Term, Tuple, Union, Value, Var, Where
+from ..terms.nodes import FLEXIBLE, IRREGULAR, PINNED, RIGID, Bound, Data, Head, Term, Tuple, Union, Value, Var, Where
 
 # How far down the screens look. Deeper differences are left to the solver, which has a memo.
 _CLASH_DEPTH: Final = 2
@@ -33,9 +33,18 @@ def clashes(left: Term, right: Term, depth: int = _CLASH_DEPTH) -> bool:
     low, high = left.head, right.head
     if low is None or high is None:
         if type(left) is Union and 0 < len(left.parts) <= SCREENED_WIDTH:
-            return all(clashes(member, right, depth) for member in left.parts)
-        if low is not None and type(right) is Union and len(right.parts) <= SCREENED_WIDTH:
-            return all(clashes(left, member, depth) for member in right.parts)
+            for member in left.parts:
+                if not clashes(member, right, depth):
+                    return False
+            return True
+        if type(right) is Union and len(right.parts) <= SCREENED_WIDTH and (low is not None or _is_rigid(left)):
+            for member in right.parts:
+                if not clashes(left, member, depth):
+                    return False
+            return low is not None or bool(right.parts)
+        # A left variable is below a name only by way of its upper bound.
+        if high is not None and _is_rigid(left):
+            return (depth > 0 or left.upper.head is not None) and clashes(left.upper, right, 0)
         return False
     if low is not high:
         return high not in low.ancestors and not (low is TYPE_HEAD and high in KIND_HEADS)
@@ -55,6 +64,10 @@ def clashes(left: Term, right: Term, depth: int = _CLASH_DEPTH) -> bool:
         if first is not second and not (first.flags | second.flags) & IRREGULAR:
             return True
     return type(left) is Value and type(right) is Value and left is not right
+
+
+def _is_rigid(term: Term) -> TypeGuard[Var]:
+    return type(term) is Var and term.role == RIGID
 
 
 def may_hide_variable(member: Term) -> bool:

@@ -18,7 +18,7 @@ from .splitting import split
 from .store import Store
 from .sweep import Sweep
 
-# A search that is only worth a try ends after this many dead ends.
+# A search that is only worth a try ends after this many dead ends, and a few for each choice.
 _DEAD_ENDS: Final = 32
 # With this few options in all, a try at the first ones costs less than to set up a search.
 _FEW_OPTIONS: Final = 64
@@ -135,7 +135,7 @@ def _one_witness(store: Store, group: list[Choice]) -> bool:
     goals = [choice.goal for choice in group if choice.universal]
     try:
         shared = trial.add([below(left, right, place.shared()) for left, right, place in goals if place])
-        return shared and Backjumping(trial, dead_ends=_DEAD_ENDS).solve() is not None
+        return shared and Backjumping(trial, dead_ends=_DEAD_ENDS + 4 * len(group)).solve() is not None
     except GaveUp:
         return False
 

@@ -14,16 +14,17 @@ from ..terms import intern
 from ..terms.builtins import KIND_HEADS, inherited_parameters, kind_of
 from ..terms.intern import ANY, TYPE_HEAD
 from ..terms.nodes import CHOICES, IRREGULAR, RIGID, Data, Term, Tuple, Union, Var, Where
-from .cover import Cover, alternatives, hardest_member
-from .goals import Scopes, outermost_goal
+from .cover import Cover, alternatives
+from .goals import Place, Scopes, outermost_goal
 from .judge import Judge
 from .matching import MAX_SIZE, match, match_unopened
 from .propagation import may_hold
 from .rules import stretches
+from .samples import hardest_member
 from .scoping import narrow_scopes
 from .screening import SupertypeIndex, clashes, escapes, may_hide_variable, set_bits
 from .search import Search
-from .splitting import telling_position
+from .splitting import telling_pieces
 from .store import Store
 
 # A union with more members than this gets an index.
@@ -207,8 +208,7 @@ class Solver(Judge):
         tuples = [right for right in rights if type(right) is Tuple]
         if len(tuples) == len(rights):
             return Cover(self, taken).uncovered(left, tuples) is None
-        self.spend(len(left.elements) * len(rights) // 8)
-        for piece in scopes.pieces(left, 0, max(left.level, remaining.level), telling_position(left, rights)):
+        for piece in telling_pieces(scopes, left, rights, Place(max(left.level, remaining.level))):
             if not self.holds(piece, remaining):
                 return False
         return True

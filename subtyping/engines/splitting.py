@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ..terms import intern
 from ..terms.nodes import CHOICES, SPLITS, Term, Tuple, Union, Var
-from .cover import sample_members
-from .goals import Choice, Goal, Scopes, below
+from .goals import Choice, Goal, Place, Scopes, below
+from .samples import sample_members
 from .screening import clashes
 
 
@@ -20,18 +20,23 @@ def split(scopes: Scopes, choice: Choice) -> list[Goal]:
     """The choice's goal once for each piece of one left union."""
     left, right, place = choice.goal
     assert place is not None
-    position = -1
     if type(left) is Tuple and type(right) is Union:
         alive = [option[0].right for option in choice.options if choice.universal]
         alive = alive or scopes.judge.candidates(left, right)
-        right, position = intern.union(alive), telling_position(left, alive)
-        if len(pieces := _by_takers(left, position, alive)) > 1:
-            scopes.judge.spend(len(left.elements) * (len(alive) + len(pieces)) // 16)
-            return [below(piece, right, place) for piece in pieces]
-    # A variable takes a left variable whole, so splitting that one's bound would gain nothing.
-    whole = type(right) is Var and left.flags & SPLITS
-    pieces = scopes.pieces(left, place.site, place.level, position, through_bounds=not whole)
+        right, pieces = intern.union(alive), telling_pieces(scopes, left, alive, place)
+    else:
+        # A variable takes a left variable whole, so splitting that one's bound would gain nothing.
+        whole = type(right) is Var and left.flags & SPLITS
+        pieces = scopes.pieces(left, place.site, place.level, through_bounds=not whole)
     return [below(piece, right, place) for piece in pieces]
+
+
+def telling_pieces(scopes: Scopes, left: Tuple, rights: list[Term], place: Place) -> list[Term]:
+    """Splits the element of a tuple that tells most about which of `rights` will hold it."""
+    scopes.judge.spend(len(left.elements) * len(rights) // 16)
+    position = _telling_position(left, rights)
+    pieces = _by_takers(left, position, rights)
+    return pieces if len(pieces) > 1 else scopes.pieces(left, place.site, place.level, position)
 
 
 def _by_takers(left: Tuple, position: int, rights: list[Term]) -> list[Term]:
@@ -53,7 +58,7 @@ def samples(goal: Goal) -> list[Goal]:
     return [goal._replace(left=member) for member in sample_members(goal.left)]
 
 
-def telling_position(left: Tuple, rights: list[Term]) -> int:
+def _telling_position(left: Tuple, rights: list[Term]) -> int:
     """The element whose members rule out the most right sides."""
 
     def ruled_out(position: int) -> int:

@@ -21,6 +21,7 @@ from ..terms.nodes import (
     CHOICES,
     COUNTS,
     FLEXIBLE,
+    NARROWED,
     OPENS,
     PINNED,
     RIGID,
@@ -40,6 +41,8 @@ from .screening import SCREENED_WIDTH, clashes, may_hide_variable
 
 MANY: Final = -1
 _RECENT: Final = 64
+# Steps are charged this many at a time, as the call costs a good part of one.
+_UNPAID: Final = 64
 
 
 class Bounds:
@@ -99,7 +102,7 @@ class Store:
         self._renamed: dict[Term, Term] = {}  # under the present `settled`
         self.reason = 0  # of the goal in hand, which after a failure is the one that failed
         self.bits_used = 0  # by the reasons in this store
-        self._pinned_by: dict[Var, int] = {}
+        self._pinned_by: dict[Term, int] = {}
         self._now: list[tuple[Goal, int]] = []
         self._later: list[tuple[Goal, int]] = []
         self._owner = object()
@@ -122,30 +125,41 @@ class Store:
         now, later, judge = self._now, self._later, self.scopes.judge
         now += [(goal, reason) for goal in goals]
         now.reverse()
+        steps = 0
         while now or later:
-            judge.spend(2)
+            steps += 2
+            if steps > _UNPAID:
+                judge.spend(steps)
+                steps = 0
             urgent = bool(now)
             goal, self.reason = now.pop() if urgent else later.pop()
             left, right, place = goal
             if self.settled:
                 if self._pinned_by:
-                    self._blame_pins((left, right) if urgent else left.variables | right.variables)
+                    self._blame_pins(left, right, urgent)
                 if not urgent:
                     left, right, place = self.resolved(goal)
                 left, right = self.settled.get(left, left), self.settled.get(right, right)  # type: ignore[call-overload]
             if left is right:
                 continue
             if not (self.equate(left, right, urgent) if place is None else self._below(left, right, place, urgent)):
+                judge.spend(steps)
                 return False
+        judge.spend(steps)
         return True
 
-    def _blame_pins(self, terms: Iterable[Term]) -> None:
-        for variable in self._pinned_by.keys() & terms:
-            self.reason |= self._pinned_by[variable]
+    def _blame_pins(self, left: Term, right: Term, outermost_only: bool) -> None:
+        """Adds the reasons for the values that are about to be written into a goal."""
+        pinned_by = self._pinned_by
+        if outermost_only:
+            self.reason |= pinned_by.get(left, 0) | pinned_by.get(right, 0)
+        else:
+            for variable in pinned_by.keys() & (left.variables | right.variables):
+                self.reason |= pinned_by[variable]
 
     def resolved(self, goal: Goal) -> Goal:
         """The goal with its settled variables replaced."""
-        if not self.settled:
+        if self.settled.keys().isdisjoint(goal.left.variables) and self.settled.keys().isdisjoint(goal.right.variables):
             return goal
         left, right = self.current(goal.left), self.current(goal.right)
         return Goal(left, right, None) if goal.place is None else below(left, right, goal.place)
@@ -163,7 +177,8 @@ class Store:
         return True
 
     def _push(self, goals: list[Goal]) -> bool:
-        self._now += [(goal, self.reason) for goal in reversed(goals)]
+        for goal in reversed(goals):
+            self._now.append((goal, self.reason))
         return True
 
     def equate(self, left: Term, right: Term, urgent: bool) -> bool:
@@ -289,8 +304,9 @@ class Store:
                 if slot.flags & COUNTS:
                     goals[first_use[pair]] = Goal(*pair, Place(level, self.scopes.site(site, position), level + 1))
                 continue
-            first_use[pair] = len(goals)
-            goals.append(below(*pair, Place(level, self.scopes.site(site, position), repeats_below, outermost)))
+            if slot is not ANY and element is not slot:
+                first_use[pair] = len(goals)
+                goals.append(below(*pair, Place(level, self.scopes.site(site, position), repeats_below, outermost)))
         for pair in alignment.repeated:
             goals.append(below(*pair, Place(level + 1, self.scopes.site(site, len(left.elements)), level + 1)))
         return goals
@@ -401,7 +417,9 @@ def _is_flexible(term: Term) -> bool:
 
 
 def _may_split(term: Term) -> bool:
-    """Whether a left variable's upper bound is a union, or may turn out to be one."""
+    """Whether a left variable's upper bound is a union, is one member of a union, or may turn out to be one."""
+    if term.flags & NARROWED:
+        return True
     while type(term) is Var and term.role != FLEXIBLE:
         term = term.upper
     return bool(term.flags & (CHOICES | UNKNOWN))
