@@ -116,6 +116,7 @@ class Backjumping:
         guesses, outer = self._guesses, self._guesses.depth
         levels: list[_Level] = []
         while choice := agenda.take():
+            store.scopes.judge.spend(2)
             levels.append(level := _Level(store, choice, self._distinct(self._options(store, choice))))
             if self._counting and (shortage := self._counting.shortage(store)) is not None:
                 level.options, level.blamed = iter(()), shortage

@@ -147,13 +147,14 @@ class Scopes:
         if type(left) is Where:
             return [self.open(left, RIGID, Goal(left, ANY, Place(level, site)))[1]]
         if type(left) is Var:
+            self.judge.spend(2 + len(left.variables) // 16)
             return [narrowed(left, piece) for piece in self.pieces(left.upper, site, level)]
         assert type(left) is Tuple
         elements = left.elements
         if position < 0:
             flag = CHOICES if through_bounds else SPLITS
             position = next(index for index, element in enumerate(elements) if element.flags & flag)
-        self.judge.spend(1 + len(elements) // 8)
+        self.judge.spend(2 + (len(elements) + len(left.variables)) // 8)
         return [
             intern.tuple_((*elements[:position], piece, *elements[position + 1 :]), left.tail, left.length)
             for piece in self.pieces(elements[position], self.site(site, position), level, -1, through_bounds)

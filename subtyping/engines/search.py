@@ -14,6 +14,7 @@ from .backjumping import Backjumping, GaveUp
 from .dependencies import independent_groups, state_key
 from .goals import Choice, below
 from .propagation import propagate
+from .screening import SCREENED_WIDTH
 from .splitting import split
 from .store import Store
 from .sweep import Sweep
@@ -39,8 +40,10 @@ class Search:
         """
         if not store.choices:
             return store
-        few = sum([len(choice.options) for choice in store.choices]) <= _FEW_OPTIONS
-        return ((few or self._least_values) and _first_fit(store)) or self._solve_groups(store)
+        widths = [len(choice.options) for choice in store.choices]
+        # Julia takes the first members that fit, and its static parameters show it.
+        few = sum(widths) <= _FEW_OPTIONS or (self._least_values and max(widths) <= SCREENED_WIDTH)
+        return (few and _first_fit(store)) or self._solve_groups(store)
 
     def _resume(self, store: Store, settled_before: int) -> Store | None:
         """`solve`, further down. What served no single witness above is tried again only if a variable got pinned."""

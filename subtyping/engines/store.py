@@ -279,6 +279,7 @@ class Store:
         return ways
 
     def below_some(self, goal: Goal, ways: list[Goal]) -> bool:
+        self.scopes.judge.spend(len(ways) // 2)
         if len(ways) < 2:
             return bool(ways) and self._push(ways)
         assert goal.place is not None

@@ -9,21 +9,22 @@ from ..meet.intersection import Intersector
 from ..syntax.scope import Scope
 from ..syntax.universe import Universe, scope_of
 from ..terms import intern, values
-from ..terms.binding import subterms
-from ..terms.build import Vararg, make_tuple, make_union
+from ..terms.binding import open_binders, subterms
+from ..terms.build import Vararg, make_tuple, make_union, make_variable
 from ..terms.builtins import DATATYPE, is_type_of_type
 from ..terms.intern import ANY, BOTTOM
-from ..terms.nodes import CONCRETE, Data, Head, Term, Tuple, Union, Value, Where
-from ..terms.substitution import apply_type
+from ..terms.nodes import CONCRETE, Data, Head, Term, Tuple, Union, Value, Var, Where
+from ..terms.substitution import Substitution, apply_type
 
 # The search is a best effort. These keep it quick when there is nothing to find.
-_MAX_STEPS: Final = 24_000
+_MAX_STEPS: Final = 20_000
 _MAX_DEAD_ENDS: Final = 400
 _MAX_SUBTYPES: Final = 8
 _MAX_MENTIONED: Final = 12
 # A sample of `Any` may be a `Box`, whose parameter needs a sample of `Any`.
 _MAX_NESTING: Final = 3
 _EXTRA_LENGTHS: Final = 4
+_FEW_VARIABLES: Final = 6
 _FAMILIAR: Final = ("Int64", "Float64", "String", "Bool", "Nothing", "Char", "Symbol", "UInt8", "Array", "Dict")
 
 
@@ -97,6 +98,8 @@ class Examples:
         if type(term) is Union:
             yield from term.parts
         elif type(term) is Where:
+            if everywhere and (instance := self._all_at_once(term, nesting)):
+                yield instance
             yield from self._instances(term, nesting)
         elif type(term) is Tuple and term.tail is not None:
             lengths = dict.fromkeys([1, 2, 0, *range(3, _EXTRA_LENGTHS), self._longest, self._longest + 1])
@@ -113,6 +116,22 @@ class Examples:
         elif type(term) is Data:
             yield from self._declared_subtypes(term)
 
+    def _all_at_once(self, term: Where, nesting: int) -> Term | None:
+        """The first value for each of many variables. One at a time, each would rebuild the whole type."""
+        variables, body = open_binders(term)
+        if len(variables) <= _FEW_VARIABLES:
+            return None
+        self.engine.spend(2 * len(subterms(term)))
+        chosen = Substitution({})
+        try:
+            for variable in variables:
+                bounded = make_variable(variable.name, chosen.of(variable.lower), chosen.of(variable.upper))
+                chosen.mapping[variable] = next(self._arguments(bounded, nesting))
+            instance = chosen.of(body)
+        except InvalidType:
+            return None
+        return instance if self.engine.holds(instance, term) else None
+
     def _instances(self, term: Where, nesting: int) -> Iterator[Term]:
         for argument in self._arguments(term, nesting):
             self.engine.spend(2 * len(subterms(term)))
@@ -124,7 +143,7 @@ class Examples:
             if not intern.may_be_diagonal(term.usage, term.lower) or self.engine.holds(instance, term):
                 yield instance
 
-    def _arguments(self, binder: Where, nesting: int) -> Iterator[Term]:
+    def _arguments(self, binder: Where | Var, nesting: int) -> Iterator[Term]:
         """Values to try for a variable, the most ordinary first."""
         numbers = [intern.integer(number) for number in (1, 2, 0, 3, self._longest + 1)]
         unbounded = binder.lower is BOTTOM and binder.upper is ANY

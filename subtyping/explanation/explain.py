@@ -16,7 +16,7 @@ from .diagnosis import Diagnosis, Failure, uncovered_member
 from .examples import Examples, breadth
 
 _Detail = TypeVar("_Detail")
-_DETAIL_STEPS: Final = 12_000
+_DETAIL_STEPS: Final = 10_000
 _NO_SINGLE_PLACE: Final = Failure(
     (), "search", "no choice of union members and variable values fits every place at once"
 )
@@ -74,7 +74,7 @@ def explain(
         holds = solver.holds(left, right)
         allowance = _DETAIL_STEPS + solver.steps // 2 + 2 * breadth([left, right])
         if holds:
-            return Explanation(True, left, right, _within(allowance, lambda aside: _values(aside, left, right), {}))
+            return Explanation(True, left, right, _within(3 * allowance, lambda aside: _values(aside, left, right), {}))
         # To find the uncovered tuple is to answer again, so it may take what the answer may.
         member = _within(solver.limit, lambda aside: uncovered_member(aside, left, right), None)
         member = member or _within(allowance, lambda aside: Diagnosis(aside).failing_member(left, right), left)
