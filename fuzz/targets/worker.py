@@ -1,5 +1,6 @@
 """The worker for the targets `solver` and `reference`. docs/fuzzing.md describes the protocol."""
 
+import importlib
 import json
 import sys
 import traceback
@@ -20,6 +21,10 @@ def _say(message: dict[str, Any]) -> None:
 def main() -> None:
     name = sys.argv[1]
     operations = [SUBTYPE, CONSTRUCT] if name == REFERENCE else list(OPERATIONS)
+    if name != REFERENCE:
+        # The package loads these when it first needs them, and that time is no query's.
+        for library in "networkx", "z3":
+            importlib.import_module(library)
     _say({"protocol": PROTOCOL, "name": name, "version": subtyping.__version__, "operations": operations})
     for line in sys.stdin.buffer:
         try:

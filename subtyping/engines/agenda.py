@@ -1,7 +1,6 @@
 """The order in which the search makes choices, and in which it tries their options."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Final
 
 from ..terms.nodes import FLEXIBLE, UNKNOWN, Var
@@ -68,12 +67,13 @@ def _lateness(choice: Choice) -> tuple[bool, bool]:
     return is_guess(choice), offers_nothing(choice)
 
 
-def least_crowded_first(store: Store, options: tuple[Option, ...]) -> list[Option]:
-    """Options whose variables are still unused come first, and a bare variable comes last."""
-    store.scopes.judge.spend(len(options) // 8)
-    return sorted(options, key=partial(_crowding, store.bounds.keys() | store.settled.keys()))
+def least_crowded_first(store: Store, choice: Choice) -> list[Option]:
+    """Options whose variables are still unused come first, then a bare variable, and last a left variable's bound."""
+    store.scopes.judge.spend(len(choice.options) // 8)
+    used = store.bounds.keys() | store.settled.keys()
 
+    def crowding(option: Option) -> tuple[bool, int, bool]:
+        left, right, _ = option[0]
+        return left is not choice.goal.left, len(used & right.variables), type(right) is Var and right not in used
 
-def _crowding(used: set[Var], option: Option) -> tuple[int, bool]:
-    right = option[0].right
-    return len(used & right.variables), type(right) is Var and right not in used
+    return sorted(choice.options, key=crowding)

@@ -148,10 +148,14 @@ class Backjumping:
         blamed = self._guesses.ours(level.blamed)
         level.store.scopes.judge.spend(2)
         self._guesses.learn(blamed)
-        self._dead_ends += 1
-        if blamed and self._dead_ends > self._limit:
-            raise GaveUp
+        if blamed:
+            self._count_dead_end()
         return blamed
+
+    def _count_dead_end(self) -> None:
+        self._dead_ends += 1
+        if self._dead_ends > self._limit:
+            raise GaveUp
 
     def _options(self, store: Store, choice: Choice) -> Iterator[Option]:
         seated = self._counting and self._counting.seat_of(choice.goal)
@@ -163,7 +167,7 @@ class Backjumping:
                 choice.options, key=lambda option: (option[0].right is not partner, option[0].right in taken)
             )
         else:
-            options = [*choice.options] if self._in_order else least_crowded_first(store, choice.options)
+            options = [*choice.options] if self._in_order else least_crowded_first(store, choice)
         yield from [option for option in options if option != last]
         if choice.may_split:
             yield _SPLIT
@@ -188,6 +192,7 @@ class Backjumping:
                 if (blamed := self._failing_samples(level)) is not None:
                     level.blamed = blamed
                     return None
+                self._count_dead_end()
                 option = tuple(split(store.scopes, choice))
             trial = self._guesses.attempt(store, option)
             if isinstance(trial, int):

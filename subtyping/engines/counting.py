@@ -19,6 +19,7 @@ from .splitting import options
 from .store import MANY, NO_BOUNDS, Store
 
 _NESTING: Final = 3
+_GRACE: Final = 4_000
 
 
 class Claim(NamedTuple):
@@ -62,6 +63,7 @@ class Counting:
                 for choice in uninvited
                 if len(self._guests) <= len(self._granted) and not self._invite(store, choice, depth)
             ]
+        self._spent, self._useful_at = 0, self._judge.steps
 
     def _invite(self, store: Store, choice: Choice, depth: int) -> bool:
         claims = self._claims_of(store, choice, depth)
@@ -133,8 +135,17 @@ class Counting:
 
     def shortage(self, store: Store) -> int | None:
         """The guesses to blame, if the guests can no longer all be seated."""
-        if not self._guests:
+        began = self._judge.steps
+        # For as long as it finds nothing, it takes no more than half of the work.
+        if not self._guests or 2 * self._spent > began - self._useful_at + _GRACE:
             return None
+        blamed = self._shortage(store)
+        self._spent += self._judge.steps - began
+        if blamed is not None:
+            self._spent, self._useful_at = 0, self._judge.steps
+        return blamed
+
+    def _shortage(self, store: Store) -> int | None:
         changed, self._checked = _changed(self._checked, store), store
         self._judge.spend(1 + len(self._guests) // 8)
         for seat, guest in list(self._seated.items()):

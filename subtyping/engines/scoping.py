@@ -4,7 +4,7 @@ from typing import Final
 
 from ..caches import memo_table
 from ..terms import intern
-from ..terms.binding import close_binders, open_binders, turns_diagonal
+from ..terms.binding import close_around_part, open_binders
 from ..terms.nodes import Term, Tuple, Union, Var, Where
 
 _SHARED: Final = -1
@@ -72,6 +72,7 @@ def _bind_in_tuple(variables: list[Var], body: Tuple, done: dict[tuple[object, T
 
 
 def _close(variables: list[Var], body: Term) -> Term:
-    if turns_diagonal(variables, body):
+    closed = close_around_part(variables, body)
+    if closed is None:
         raise _WouldBeDiagonal
-    return close_binders(variables, body)
+    return closed

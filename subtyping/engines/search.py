@@ -9,7 +9,7 @@ from collections.abc import Hashable
 from typing import Final
 
 from ..terms.nodes import Tuple, Var
-from .agenda import is_guess, least_crowded_first, offers_nothing
+from .agenda import is_guess, offers_nothing
 from .backjumping import Backjumping, GaveUp
 from .dependencies import independent_groups, state_key
 from .goals import Choice, below
@@ -19,7 +19,8 @@ from .splitting import split
 from .store import Store
 from .sweep import Sweep
 
-# A search that is only worth a try ends after this many dead ends, and a few for each choice.
+# The search for one witness ends after this many dead ends: at first, and when the sweep has failed too.
+_FEW_DEAD_ENDS: Final = 2
 _DEAD_ENDS: Final = 32
 # With this few options in all, a try at the first ones costs less than to set up a search.
 _FEW_OPTIONS: Final = 64
@@ -43,7 +44,10 @@ class Search:
         widths = [len(choice.options) for choice in store.choices]
         # Julia takes the first members that fit, and its static parameters show it.
         few = sum(widths) <= _FEW_OPTIONS or (self._least_values and max(widths) <= SCREENED_WIDTH)
-        return (few and _first_fit(store)) or self._solve_groups(store)
+        if few:
+            return _first_fit(store) or self._solve_groups(store)
+        splits = any(choice.universal for choice in store.choices)
+        return (splits and _one_witness(store, store.choices, _FEW_DEAD_ENDS)) or self._solve_groups(store)
 
     def _resume(self, store: Store, settled_before: int) -> Store | None:
         """`solve`, further down. What served no single witness above is tried again only if a variable got pinned."""
@@ -74,7 +78,7 @@ class Search:
         return solved
 
     def _for_all_members(self, store: Store, group: list[Choice], hopeful: bool) -> bool:
-        if _first_fit(store.branch(group), spread=hopeful) is not None:
+        if _one_witness(store, group, _FEW_DEAD_ENDS) if hopeful else _first_fit(store.branch(group)):
             return True
         if hopeful:
             # A tuple that fits one member whole would be split for nothing.
@@ -83,7 +87,9 @@ class Search:
                 return True
             if (verdict := Sweep(store, group).verdict()) is not None:
                 return verdict
-            if _one_witness(store, group) or (not tuples and self._without_splitting(store, group)):
+            if _one_witness(store, group, _DEAD_ENDS + 6 * len(group)):
+                return True
+            if not tuples and self._without_splitting(store, group):
                 return True
         return self._choosing_early(store, group) or self._for_every_piece(store, group)
 
@@ -132,30 +138,25 @@ class Search:
         return True
 
 
-def _one_witness(store: Store, group: list[Choice]) -> bool:
+def _one_witness(store: Store, choices: list[Choice], dead_ends: int) -> Store | None:
     """A short search for one environment that serves all left members."""
-    trial = store.branch([choice for choice in group if not choice.universal])
-    goals = [choice.goal for choice in group if choice.universal]
+    trial = store.branch([choice for choice in choices if not choice.universal])
+    goals = [choice.goal for choice in choices if choice.universal]
     try:
         shared = trial.add([below(left, right, place.shared()) for left, right, place in goals if place])
-        return shared and Backjumping(trial, dead_ends=_DEAD_ENDS + 4 * len(group)).solve() is not None
+        return Backjumping(trial, dead_ends=dead_ends).solve() if shared else None
     except GaveUp:
-        return False
+        return None
 
 
-def _first_fit(store: Store, spread: bool = False) -> Store | None:
-    """Takes the first option of each choice that fits, with one environment for all left members.
-
-    With `spread`, options whose variables are still unused come first, and a bare variable comes last.
-    """
+def _first_fit(store: Store) -> Store | None:
+    """Takes the first option of each choice that fits, with one environment for all left members."""
     waiting = sorted(store.choices, key=is_guess)[::-1]
     while waiting:
         choice = waiting.pop()
         left, right, place = choice.goal
         assert place is not None
-        offered = [(below(left, right, place.shared()),)] if choice.universal else list(choice.options)
-        if spread:
-            offered = least_crowded_first(store, tuple(offered))
+        offered = [(below(left, right, place.shared()),)] if choice.universal else choice.options
         for option in offered:
             trial = store.branch()
             if trial.add(option):

@@ -27,15 +27,19 @@ from .search import Search
 from .splitting import telling_pieces
 from .store import Store
 
-# A union with more members than this gets an index.
+# A union with more members than this gets an index. A closed question makes do without for a few times.
 _WIDE: Final = 8
+_SCANS: Final = 3
 # A right side of up to this many nodes is solved sooner than it is taken apart.
 _SMALL: Final = 30
+# For a member of a union with more nodes than this, which spelling of it stays is not worth a query.
+_HUGE: Final = 100
 
 # Only finished answers are written, so an interrupted or undecided query leaves the memo sound.
 # `answers[right][left]` makes no key object, which spares both the lookup and the garbage collector.
 answers: Final[dict[Term, dict[Term, bool]]] = memo_table()
 _bodies: Final[dict[Term, Term]] = memo_table()
+_scans: Final[dict[Term, int]] = memo_table()
 _indexes: Final[dict[Term, SupertypeIndex]] = memo_table()
 
 
@@ -99,6 +103,9 @@ class Solver(Judge):
                 self.spend(len(members))
                 index = _indexes[right] = SupertypeIndex(members)
             members = tuple([members[position] for position in set_bits(index.above(left), len(members))])
+        return self._unclashing(left, members)
+
+    def _unclashing(self, left: Term, members: tuple[Term, ...]) -> list[Term]:
         self.spend(len(members) // 4)
         return [member for member in members if not clashes(left, member)]
 
@@ -183,7 +190,10 @@ class Solver(Judge):
         return self.holds(left.upper, right)
 
     def _union(self, left: Term, right: Term) -> bool:
-        members = self.candidates(left, right)
+        scans = _SCANS
+        if len(right.parts) > _WIDE:
+            _scans[right] = 1 + (scans := _scans.get(right, 0))
+        members = self.candidates(left, right) if scans >= _SCANS else self._unclashing(left, right.parts)
         for member in members:
             if self.holds(left, member):
                 return True
@@ -219,7 +229,7 @@ class Solver(Judge):
         return Search().solve(store) if store.expand(outermost_goal(left, right)) and store.add([]) else None
 
     def maximal(self, members: list[Term]) -> list[Term]:
-        """The members that are below no other one. Of two equal members the first stays."""
+        """The members that are below no other one. Of two equal members the first stays, or a huge one."""
         # Only an equal type is above a concrete one, and equal regular types are identical.
         wide = [member for member in members if member.flags & IRREGULAR or not intern.is_leaf(member)]
         if len(members) < 2 or not (wide or any(member.head in KIND_HEADS for member in members)):
@@ -233,7 +243,7 @@ class Solver(Judge):
             for place in sorted(others, key=lambda place: -members[place].size) if member in kept else ():
                 other = members[place]
                 if other is not member and other in kept and self.holds(member, other):
-                    if place < position or not self.holds(other, member):
+                    if place < position or other.size > _HUGE or not self.holds(other, member):
                         del kept[member]
                         break
                     del kept[other]

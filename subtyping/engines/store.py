@@ -285,7 +285,9 @@ class Store:
         assert goal.place is not None
         splits = bool(goal.left.flags & CHOICES)
         universal = splits and goal.place.outermost
-        return self.offer(Choice(goal, tuple([(way,) for way in ways]), universal, splits and not universal))
+        # In one environment, a way that takes one piece of a variable takes it whole, or else goes by its bound.
+        may_split = splits and not universal and type(goal.left) is not Var
+        return self.offer(Choice(goal, tuple([(way,) for way in ways]), universal, may_split))
 
     def below_tuple(self, goal: Goal, left: Tuple, right: Tuple, place: Place) -> bool:
         goals = self.tuple_goals(goal, left, right, place)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from ..terms.nodes import Term, Var
-from .backjumping import Backjumping
+from .backjumping import Backjumping, GaveUp
 from .dependencies import open_variables, reach
 from .goals import Choice, Goal, Option
 from .splitting import split
@@ -22,6 +22,7 @@ _FEW_STATES: Final = 4
 # It ends at a choice that takes this many splits.
 _MAX_SPLITS: Final = 128
 _MAX_SUSPECTS: Final = 3
+_DEAD_ENDS: Final = 16
 
 _Facts = frozenset[tuple[object, ...]]
 
@@ -29,6 +30,14 @@ _Facts = frozenset[tuple[object, ...]]
 class _State(NamedTuple):
     store: Store
     pieces: dict[Goal, Goal]  # the piece that was taken of each goal that was split
+
+
+def _solved(store: Store) -> Store | None:
+    """None also if that takes long, since the sweep claims nothing for a state that gets stuck."""
+    try:
+        return Backjumping(store, in_order=True, dead_ends=_DEAD_ENDS).solve()
+    except GaveUp:
+        return None
 
 
 class Sweep:
@@ -101,7 +110,7 @@ class Sweep:
         if not store.choices:
             return _State(store, pieces), True
         store.choices = [self._sparing(store, choice) for choice in store.choices]
-        solved = Backjumping(store, in_order=True).solve()
+        solved = _solved(store)
         return _State(solved or store, pieces), solved is not None
 
     def _sparing(self, store: Store, choice: Choice) -> Choice:

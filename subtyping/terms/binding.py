@@ -103,15 +103,15 @@ def close_binders(variables: Iterable[Var], body: Term, keep_usage: bool = False
     return result
 
 
-def turns_diagonal(variables: Sequence[Var], part: Term) -> bool:
-    """Whether a variable that the whole body uses as a parameter would be diagonal if bound around this part alone."""
-    binder = close_binders(variables, part)
+def close_around_part(variables: Sequence[Var], part: Term) -> Term | None:
+    """Binds them around one part of their body. None if one that the whole uses as a parameter would turn diagonal."""
+    closed = binder = close_binders(variables, part)
     for variable in [variable for variable in variables if variable in part.variables and type(part) is not Var]:
         assert type(binder) is Where
         if variable.usage == Usage.INVARIANT and binder.usage >= Usage.SOMETIMES_REPEATED:
-            return True
+            return None
         binder = binder.body
-    return False
+    return closed
 
 
 def outermost_first(variables: Iterable[Var]) -> list[Var]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..errors import InvalidType, TooLarge
 from ..limits import MAX_WIDTH
 from . import intern
-from .binding import close_binders, open_binders, turns_diagonal
+from .binding import close_around_part, close_binders, open_binders
 from .intern import ANY, BOTTOM, TYPE_HEAD
 from .nodes import Data, Offset, Services, Term, Tuple, Union, Value, Var, Where, require_type
 
@@ -85,8 +85,9 @@ def _flattened(term: Term) -> list[Term]:
     if type(term) is Where and type(term.core) is Union:
         variables, body = open_binders(term)
         # Julia always moves the `where` inward, and loses values when that makes a variable diagonal.
-        if not any(turns_diagonal(variables, member) for member in body.parts):
-            return [inner for member in body.parts for inner in _flattened(close_binders(variables, member))]
+        members = [closed for member in body.parts if (closed := close_around_part(variables, member))]
+        if len(members) == len(body.parts):
+            return [inner for member in members for inner in _flattened(member)]
     return [term]
 
 
