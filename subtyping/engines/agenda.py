@@ -1,10 +1,10 @@
-"""The order in which the search makes choices, and in which it tries their options."""
+"""The order in which the search makes choices."""
 
 from collections.abc import Iterable
 from typing import Final
 
 from ..terms.nodes import FLEXIBLE, UNKNOWN, Var
-from .goals import Choice, Goal, Option
+from .goals import Choice, Goal
 from .store import Store
 
 # A variable bears closely on a choice if the choice has only this many, and it only this many such choices.
@@ -65,15 +65,3 @@ def offers_nothing(choice: Choice) -> bool:
 
 def _lateness(choice: Choice) -> tuple[bool, bool]:
     return is_guess(choice), offers_nothing(choice)
-
-
-def least_crowded_first(store: Store, choice: Choice) -> list[Option]:
-    """Options whose variables are still unused come first, then a bare variable, and last a left variable's bound."""
-    store.scopes.judge.spend(len(choice.options) // 8)
-    used = store.bounds.keys() | store.settled.keys()
-
-    def crowding(option: Option) -> tuple[bool, int, bool]:
-        left, right, _ = option[0]
-        return left is not choice.goal.left, len(used & right.variables), type(right) is Var and right not in used
-
-    return sorted(choice.options, key=crowding)

@@ -8,14 +8,14 @@ import math
 from collections.abc import Iterator
 from typing import Final
 
-from ..terms.nodes import Term
-from .agenda import Agenda, is_guess, least_crowded_first
+from .agenda import Agenda
 from .counting import Counting
 from .goals import Choice, Goal, Option
 from .nogoods import Guesses, Outcome
+from .preferences import Preferences
 from .propagation import is_plausible, propagate
 from .samples import MANY_MEMBERS, count_members
-from .splitting import samples, split
+from .splitting import samples, split, with_small_ones_split
 from .store import Store
 from .symmetry import Symmetry
 
@@ -26,7 +26,8 @@ _PATIENCE: Final = 4
 # An option that opens this many choices is a problem in its own right. Only so many get searches of their own.
 _LARGE: Final = 6
 _MAX_CASES: Final = 4
-_FEW_MEMBERS: Final = 6
+# After this many dead ends the search starts over with other preferences, and again each time they have doubled.
+_FIRST_VARIATION: Final = 48
 _SPLIT: Final[Option] = ()
 
 
@@ -46,37 +47,21 @@ class _Level:
 
 
 class _StartOver(Exception):
-    def __init__(self, origin: _Level) -> None:
-        self.goal = origin.choice.goal
-        self.is_large = len(origin.opened) >= _LARGE and not origin.choice.may_split
+    def __init__(self, troubled: _Level | None = None) -> None:
+        self.troubled = troubled
 
 
 class Backjumping:
-    __slots__ = (
-        "_cases",
-        "_counting",
-        "_dead_ends",
-        "_guesses",
-        "_hoisted",
-        "_in_order",
-        "_last_taken",
-        "_limit",
-        "_partners",
-        "_start",
-        "_symmetry",
-    )
-
-    def __init__(self, start: Store, in_order: bool = False, dead_ends: float = math.inf) -> None:
-        """With `in_order`, options are tried as they stand. Past so many `dead_ends`, `solve` raises `GaveUp`."""
-        self._start, self._in_order, self._limit = start, in_order, dead_ends
+    def __init__(self, start: Store, in_order: bool = False, dead_ends: float = math.inf, cases: int = 0) -> None:
+        """With `in_order`, options are first tried as they stand. Past so many `dead_ends`, `solve` raises `GaveUp`."""
+        self._start, self._limit, self._cases = start, dead_ends, cases
         self._guesses = Guesses(start)
+        self._preferences = Preferences(in_order)
         self._counting: Counting | None = None
         self._symmetry: Symmetry | None = None
-        self._last_taken: dict[Goal, Option] = {}
-        # In two equal unions, a member is likely to be below the one that was last put below it.
-        self._partners: dict[Term, Term] = {}
         self._hoisted: list[Goal] = []
-        self._dead_ends = self._cases = 0
+        self._dead_ends = 0
+        self._vary_at = _FIRST_VARIATION + 2 * len(start.choices)
 
     def solve(self) -> Store | None:
         """The store with all its choices made. None of them may be universal."""
@@ -86,30 +71,41 @@ class Backjumping:
                 outcome = self._descend(start, Agenda(start, self._hoisted))
                 return None if isinstance(outcome, int) else outcome
             except _StartOver as over:
-                if over.is_large and self._cases < _MAX_CASES:
-                    if choice := next((choice for choice in start.choices if choice.goal == over.goal), None):
-                        return self._by_cases(start, choice)
-                self._hoisted.append(over.goal)
-                while self._guesses.depth:
-                    self._guesses.retract()
-            if len(self._hoisted) == 1:
-                start = _with_small_ones_split(start)
-                start = start and propagate(start)
-                self._symmetry = Symmetry(start) if start else None
-            elif len(self._hoisted) == _PATIENCE:
-                self._counting = Counting(start, self._guesses)
+                troubled = over.troubled
+            while self._guesses.depth:
+                self._guesses.retract()
+            if troubled is None:
+                self._preferences.vary()
+            elif self._deserves_cases(start, troubled):
+                return self._by_cases(start, troubled.choice)
+            else:
+                self._hoisted.append(troubled.choice.goal)
+                start = self._better_equipped(start)
         return None
+
+    def _better_equipped(self, start: Store) -> Store | None:
+        """Each tool costs more than most searches do, so it is taken up only after so many wide failures."""
+        if len(self._hoisted) == 1:
+            simpler = with_small_ones_split(start)
+            simpler = simpler and propagate(simpler)
+            self._symmetry = Symmetry(simpler) if simpler else None
+            return simpler
+        if len(self._hoisted) == _PATIENCE:
+            self._counting = Counting(start, self._guesses)
+        return start
+
+    def _deserves_cases(self, start: Store, level: _Level) -> bool:
+        is_large = len(level.opened) >= _LARGE and not level.choice.may_split
+        return is_large and self._cases < _MAX_CASES and level.choice in start.choices
 
     def _by_cases(self, store: Store, choice: Choice) -> Store | None:
         """Counting and symmetry see only the choices that a search starts with, so each option gets a search."""
-        rest = [other for other in store.choices if other is not choice]
+        rest = [other for other in store.choices if other != choice]
+        cases = self._cases + len(choice.options)
         for option in choice.options:
             trial = store.branch(rest)
-            if trial.add(option):
-                search = Backjumping(trial, self._in_order, self._limit)
-                search._cases = self._cases + len(choice.options)
-                if solved := search.solve():
-                    return solved
+            if trial.add(option) and (solved := Backjumping(trial, False, self._limit, cases).solve()):
+                return solved
         return None
 
     def _descend(self, store: Store, agenda: Agenda) -> Outcome:
@@ -117,7 +113,7 @@ class Backjumping:
         levels: list[_Level] = []
         while choice := agenda.take():
             store.scopes.judge.spend(2)
-            levels.append(level := _Level(store, choice, self._distinct(self._options(store, choice))))
+            levels.append(level := _Level(store, choice, self._options(store, choice)))
             if self._counting and (shortage := self._counting.shortage(store)) is not None:
                 level.options, level.blamed = iter(()), shortage
             while (trial := self._next_trial(levels[-1])) is None:
@@ -156,30 +152,21 @@ class Backjumping:
         self._dead_ends += 1
         if self._dead_ends > self._limit:
             raise GaveUp
+        if self._dead_ends > self._vary_at:
+            self._vary_at *= 2
+            raise _StartOver
 
     def _options(self, store: Store, choice: Choice) -> Iterator[Option]:
-        seated = self._counting and self._counting.seat_of(choice.goal)
-        if (last := seated or self._last_taken.get(choice.goal)) in choice.options:
-            yield last
-        if is_guess(choice):
-            partner, taken = self._partners.get(choice.goal.left), self._partners
-            options = sorted(
-                choice.options, key=lambda option: (option[0].right is not partner, option[0].right in taken)
-            )
-        else:
-            options = [*choice.options] if self._in_order else least_crowded_first(store, choice)
-        yield from [option for option in options if option != last]
-        if choice.may_split:
-            yield _SPLIT
-
-    def _distinct(self, options: Iterator[Option]) -> Iterator[Option]:
         """Leaves out the mirror images of those that have been tried."""
         tried: set[Goal | None] = set()
-        for option in options:
-            shape = self._symmetry.shape(option, self._guesses.mentioned) if self._symmetry and option else None
+        seat = self._counting.seat_of(choice.goal) if self._counting else None
+        for option in self._preferences.ranked(store, choice, seat):
+            shape = self._symmetry.shape(option, self._guesses.mentioned) if self._symmetry else None
             if shape is None or shape not in tried:
                 tried.add(shape)
                 yield option
+        if choice.may_split:
+            yield _SPLIT
 
     def _next_trial(self, level: _Level) -> Store | None:
         """Takes the level's next option that does not fail at once."""
@@ -199,8 +186,7 @@ class Backjumping:
                 level.blamed |= trial
             elif not (self._dead_ends and trial.choices) or all(is_plausible(store, goal) for goal in option):
                 self._guesses.take(option)
-                self._last_taken[choice.goal] = option
-                self._partners[option[0].right] = option[0].left
+                self._preferences.remember(choice, option)
                 return trial
         return None
 
@@ -218,16 +204,3 @@ class Backjumping:
         finally:
             self._symmetry = symmetry
         return outcome if isinstance(outcome, int) else None
-
-
-def _with_small_ones_split(store: Store) -> Store | None:
-    """To take a left side whole is only a short cut. Where it has failed, it hides the members from the count."""
-
-    def is_small(choice: Choice) -> bool:
-        return choice.may_split and count_members(choice.goal.left) <= _FEW_MEMBERS
-
-    while small := list(filter(is_small, store.choices)):
-        store = store.branch([choice for choice in store.choices if not is_small(choice)])
-        if not store.add([piece for choice in small for piece in split(store.scopes, choice)]):
-            return None
-    return store

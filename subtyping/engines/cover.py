@@ -5,11 +5,12 @@ a pattern being the set of right tuples that accept one of its members. The left
 some choice of one pattern from each column leaves no tuple.
 """
 
-from typing import TypeVar
+from typing import Final, TypeVar
 
+from ..caches import memo_table
 from ..terms import intern
 from ..terms.intern import ANY
-from ..terms.nodes import CHOICES, Term, Tuple, Union, Var
+from ..terms.nodes import CHOICES, OPENS, Term, Tuple, Union, Var
 from . import rules
 from .goals import Scopes
 from .judge import Judge
@@ -22,6 +23,7 @@ FRONTIER_WIDTH = 128
 # For each pattern, as a bit mask over the right sides, a member of the left that has it.
 Column = dict[int, Term]
 _Member = TypeVar("_Member")
+_columns: Final[dict[tuple[Term, tuple[Term, ...]], Column]] = memo_table()
 
 
 def alternatives(right: Term) -> list[Term]:
@@ -102,7 +104,9 @@ class Cover:
         """The minimal patterns of an element that none of `slots` accepts whole."""
         if not slots:
             return {0: left}
-        column = self._columns.get((left, slots))
+        # Members that open no variable mean the same in every query.
+        known = self._columns if left.flags & OPENS else _columns
+        column = known.get((left, slots))
         if column is None:
             column = self._swept(left, slots) if type(left) is Tuple else self._through_bound(left, slots)
             if column is None:
@@ -111,7 +115,7 @@ class Cover:
                 self._openings += 1
                 for piece in self._scopes.pieces(left, -self._openings, left.level):
                     column = self._column(piece, slots) | column
-            column = self._columns[left, slots] = self._minimal(column)
+            column = known[left, slots] = self._minimal(column)
         return column
 
     def _through_bound(self, left: Term, slots: tuple[Term, ...]) -> Column | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Final, TypeGuard
 
 from ..terms.builtins import KIND_HEADS
-from ..terms.intern import ANY, TYPE_HEAD, core
+from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, core
 from ..terms.nodes import FLEXIBLE, IRREGULAR, PINNED, RIGID, Bound, Data, Head, Term, Tuple, Union, Value, Var, Where
 
 # How far down the screens look. Deeper differences are left to the solver, which has a memo.
@@ -45,6 +45,11 @@ def clashes(left: Term, right: Term, depth: int = _CLASH_DEPTH) -> bool:
         # A left variable is below a name only by way of its upper bound.
         if high is not None and _is_rigid(left):
             return (depth > 0 or left.upper.head is not None) and clashes(left.upper, right, 0)
+        # And a name is below a variable that is not to be chosen only by way of its lower bound.
+        if low is not None and type(right) is Var and right.role != FLEXIBLE:
+            return (depth > 0 or right.lower.head is not None or right.lower is BOTTOM) and clashes(
+                left, right.lower, 0
+            )
         return False
     if low is not high:
         return high not in low.ancestors and not (low is TYPE_HEAD and high in KIND_HEADS)

@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Final
 
 from ..terms import intern
 from ..terms.nodes import CHOICES, SPLITS, Term, Tuple, Union, Var
 from .goals import Choice, Goal, Place, Scopes, below
-from .samples import sample_members
+from .samples import count_members, sample_members
 from .screening import clashes
+from .store import Store
+
+_FEW_MEMBERS: Final = 6
 
 
 def options(scopes: Scopes, choice: Choice) -> Iterator[tuple[Goal, ...]]:
@@ -52,6 +56,19 @@ def _by_takers(left: Tuple, position: int, rights: list[Term]) -> list[Term]:
 def _slots(rights: list[Term], position: int) -> Counter[Term]:
     cores = [core for core in map(intern.core, rights) if type(core) is Tuple]
     return Counter([core.elements[position] for core in cores if position < len(core.elements)])
+
+
+def with_small_ones_split(store: Store) -> Store | None:
+    """To take a left side whole is only a short cut. Where it has failed, it hides the members from the count."""
+
+    def is_small(choice: Choice) -> bool:
+        return choice.may_split and count_members(choice.goal.left) <= _FEW_MEMBERS
+
+    while small := list(filter(is_small, store.choices)):
+        store = store.branch([choice for choice in store.choices if not is_small(choice)])
+        if not store.add([piece for choice in small for piece in split(store.scopes, choice)]):
+            return None
+    return store
 
 
 def samples(goal: Goal) -> list[Goal]:

@@ -1,0 +1,48 @@
+"""The order in which the search tries the options of a choice."""
+
+from ..terms.nodes import Term, Var
+from .agenda import is_guess
+from .goals import Choice, Goal, Option
+from .store import Store
+
+
+class Preferences:
+    __slots__ = ("_bound_first", "_in_order", "_last_taken", "_partners")
+
+    def __init__(self, in_order: bool) -> None:
+        self._in_order = in_order
+        self._bound_first = False
+        self._last_taken: dict[Goal, Option] = {}
+        # In two equal unions, a member is likely to be below the one that was last put below it.
+        self._partners: dict[Term, Term] = {}
+
+    def remember(self, choice: Choice, option: Option) -> None:
+        self._last_taken[choice.goal] = option
+        self._partners[option[0].right] = option[0].left
+
+    def vary(self) -> None:
+        """No one order suits every query, so a search that is getting nowhere takes the next of four."""
+        self._in_order ^= self._bound_first
+        self._bound_first = not self._bound_first
+        self._last_taken.clear()
+
+    def ranked(self, store: Store, choice: Choice, favourite: Option | None) -> list[Option]:
+        store.scopes.judge.spend(len(choice.options) // 8)
+        used = set() if self._in_order else store.bounds.keys() | store.settled.keys()
+        whole = choice.goal.left
+        partner = self._partners.get(whole)
+
+        def unmatched_first(option: Option) -> tuple[bool, int, bool]:
+            return option[0].right is not partner, 0, option[0].right in self._partners
+
+        def least_crowded_first(option: Option) -> tuple[bool, int, bool]:
+            """A left variable whole or by its bound; then unused variables first, but a bare one last."""
+            left, right, _ = option[0]
+            spare = not self._in_order and type(right) is Var and right not in used
+            return (left is whole) == self._bound_first, len(used & right.variables), spare
+
+        options = sorted(choice.options, key=unmatched_first if is_guess(choice) else least_crowded_first)
+        if (favourite := favourite or self._last_taken.get(choice.goal)) in options:
+            options.remove(favourite)
+            options.insert(0, favourite)
+        return options
