@@ -60,7 +60,8 @@ class Backjumping:
         self._counting: Counting | None = None
         self._symmetry: Symmetry | None = None
         self._hoisted: list[Goal] = []
-        self._dead_ends = 0
+        self._is_sampling = False
+        self._dead_ends = self._splits_since_failure = 0
         self._vary_at = _FIRST_VARIATION + 2 * len(start.choices)
 
     def solve(self) -> Store | None:
@@ -160,8 +161,10 @@ class Backjumping:
         """Leaves out the mirror images of those that have been tried."""
         tried: set[Goal | None] = set()
         seat = self._counting.seat_of(choice.goal) if self._counting else None
+        # A sample singles out one member of a union, which breaks the symmetry.
+        symmetry = None if self._is_sampling else self._symmetry
         for option in self._preferences.ranked(store, choice, seat):
-            shape = self._symmetry.shape(option, self._guesses.mentioned) if self._symmetry else None
+            shape = symmetry.shape(option, self._guesses.mentioned) if symmetry else None
             if shape is None or shape not in tried:
                 tried.add(shape)
                 yield option
@@ -177,7 +180,7 @@ class Backjumping:
                     level.blamed = choice.reason
                     return None
                 if (blamed := self._failing_samples(level)) is not None:
-                    level.blamed = blamed
+                    level.blamed, self._splits_since_failure = blamed, 0
                     return None
                 self._count_dead_end()
                 option = tuple(split(store.scopes, choice))
@@ -192,15 +195,20 @@ class Backjumping:
 
     def _failing_samples(self, level: _Level) -> int | None:
         """Every member has to pass, so two are tried before the pieces multiply."""
-        goals, trial = samples(level.choice.goal), level.store.branch()
-        if level.choice.goal in goals or count_members(level.choice.goal.left) < MANY_MEMBERS:
+        goal = level.choice.goal
+        # Samples within samples would double the work at each level.
+        if self._is_sampling or count_members(goal.left) < MANY_MEMBERS or goal in (goals := samples(goal)):
             return None
+        # While they keep passing, they are tried ever more rarely.
+        self._splits_since_failure += 1
+        if self._splits_since_failure.bit_count() > 1:
+            return None
+        trial = level.store.branch()
         if not trial.add(goals, level.choice.reason):
             return trial.reason
-        # A sample picks one member of a union out of the others.
-        symmetry, self._symmetry = self._symmetry, None
+        self._is_sampling = True
         try:
             outcome = self._descend(trial, Agenda(trial))
         finally:
-            self._symmetry = symmetry
+            self._is_sampling = False
         return outcome if isinstance(outcome, int) else None

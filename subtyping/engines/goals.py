@@ -1,5 +1,6 @@
 """What the solver's search works on: goals, choices, and the variables of one query."""
 
+from collections import Counter
 from typing import Final, NamedTuple
 
 from ..caches import memo_table
@@ -73,11 +74,13 @@ class Scopes:
     """Names the sites and variables of one query. A goal gets the same ones on every branch."""
 
     __slots__ = (
+        "_members_using",
         "_openings",
         "_parents",
         "_serial",
         "_sites",
         "_taken",
+        "_unions",
         "homes",
         "judge",
         "last_conflict",
@@ -92,6 +95,8 @@ class Scopes:
         self._taken = {variable.serial for variable in taken}
         self._serial = -1
         self._sites: dict[tuple[int, int], int] = {}
+        self._unions: set[Term] = set()
+        self._members_using: Counter[Term] = Counter()
         self._parents: dict[int, int] = {}
         self._openings: dict[tuple[Goal, int], tuple[list[Var], Term]] = {}
 
@@ -132,6 +137,15 @@ class Scopes:
             opening = self._openings[goal, role] = variables, body
             self.judge.spend(3 * len(variables) + len(body.parts))
         return opening
+
+    def note_union(self, union: Term) -> None:
+        if union not in self._unions:
+            self._unions.add(union)
+            self._members_using.update([variable for member in union.parts for variable in member.variables])
+
+    def demand_for(self, term: Term) -> int:
+        """For a bare variable, how many members of the unions noted so far use it."""
+        return self._members_using.get(term, 0)
 
     def any_length(self, goal: Goal) -> Term:
         """The length of the goal's left tuple, whose Vararg names none."""

@@ -32,14 +32,21 @@ class Preferences:
         whole = choice.goal.left
         partner = self._partners.get(whole)
 
-        def unmatched_first(option: Option) -> tuple[bool, int, bool]:
-            return option[0].right is not partner, 0, option[0].right in self._partners
+        def unmatched_first(option: Option) -> tuple[int, ...]:
+            return option[0].right is not partner, option[0].right in self._partners
 
-        def least_crowded_first(option: Option) -> tuple[bool, int, bool]:
-            """A left variable whole or by its bound; then unused variables first, but a bare one last."""
+        def least_crowded_first(option: Option) -> tuple[int, ...]:
+            """Unused variables come first, but a bare one is kept for last, the more so the more members use it."""
             left, right, _ = option[0]
             spare = not self._in_order and type(right) is Var and right not in used
-            return (left is whole) == self._bound_first, len(used & right.variables), spare
+            demand = 0 if self._in_order else store.scopes.demand_for(right)
+            return (
+                (left is whole) == self._bound_first,
+                right is not partner,
+                len(used & right.variables),
+                spare,
+                demand,
+            )
 
         options = sorted(choice.options, key=unmatched_first if is_guess(choice) else least_crowded_first)
         if (favourite := favourite or self._last_taken.get(choice.goal)) in options:

@@ -282,6 +282,8 @@ class Store:
         self.scopes.judge.spend(len(ways) // 2)
         if len(ways) < 2:
             return bool(ways) and self._push(ways)
+        if len(ways) > 2 and goal.right.flags & UNKNOWN:
+            self.scopes.note_union(goal.right)
         assert goal.place is not None
         splits = bool(goal.left.flags & CHOICES)
         universal = splits and goal.place.outermost

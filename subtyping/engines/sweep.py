@@ -116,9 +116,10 @@ class Sweep:
     def _sparing(self, store: Store, choice: Choice) -> Choice:
         """The choice with those options first that leave the most to the choices after it."""
 
-        def cost(option: Option) -> list[tuple[bool, int]]:
+        def cost(option: Option) -> tuple[list[tuple[bool, int]], int]:
             live = self._live.intersection(option[0].right.variables).difference(store.settled)
-            return sorted([(variable not in store.bounds, self._users[variable]) for variable in live], reverse=True)
+            costs = sorted([(variable not in store.bounds, self._users[variable]) for variable in live], reverse=True)
+            return costs, store.scopes.demand_for(option[0].right)
 
         self._judge.spend(len(choice.options) // 4)
         return choice._replace(options=tuple(sorted(choice.options, key=cost)))
