@@ -4,6 +4,7 @@ import gc
 import random
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,6 +15,7 @@ import subtyping
 from subtyping import Budget, InvalidType, Undecided, Universe, clear_caches, explain, intersect, is_subtype
 from subtyping.engines.solver import Solver
 from subtyping.terms import intern
+from subtyping.terms.nodes import Bound
 
 UNIONS = "NTuple{12, Union{Box{Cat}, Box{Dog}}}"
 EACH_ITS_OWN = (
@@ -260,3 +262,32 @@ def test_binding_the_variables_of_an_intersection_counts_against_the_budget():
         intersect(*sides, universe=UNIVERSE, budget=Budget(20_000))
     budget = Budget(300_000)
     assert intersect(*sides, universe=UNIVERSE, budget=budget) is not subtyping.BOTTOM
+
+
+def test_simplifying_a_union_inside_a_query_counts_against_its_budget(monkeypatch):
+    left = parse(f"Union{{{', '.join(f'Tuple{{Duo{{{n}, <:Animal}}, Any}}' for n in range(6))}}}")
+    right = parse("Tuple{Any, Cat}")
+    charged = steps(left, right, intersect)
+    monkeypatch.setattr(Solver, "paying_for", lambda _, work: work())
+    assert steps(left, right, intersect) < charged
+
+
+def test_a_chain_of_dead_variables_goes_in_one_collection():
+    first = last = subtyping.type_variable("T")
+    for _ in range(50):
+        last = subtyping.type_variable("T", upper=subtyping.apply(parse("Box"), last))
+    watched = weakref.ref(first)
+    del first, last
+    clear_caches()
+    gc.collect()
+    assert watched() is None
+
+
+def test_terms_whose_keys_share_a_hash_stay_apart_and_unique():
+    # Python hashes integers modulo this prime.
+    indices = 900_000, 900_000 + sys.hash_info.modulus
+    first = intern._keep(indices[0], intern._node(Bound, ()))
+    second = intern._keep(indices[1], intern._node(Bound, ()))
+    assert first is not second and intern._keep(indices[0], intern._node(Bound, ())) is first
+    del first
+    assert intern._keep(indices[1], intern._node(Bound, ())) is second

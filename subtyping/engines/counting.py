@@ -112,7 +112,7 @@ class Counting:
         claim = self._values.setdefault(claim[1:], claim)
         rivals = self._rivals.setdefault(claim, set())
         self._judge.spend()
-        for other in others.keys() - rivals:
+        for other in [other for other in others if other not in rivals]:
             if not self._are_rivals(claim, other):
                 return False
             rivals.add(other)

@@ -5,6 +5,8 @@ a pattern being the set of right tuples that accept one of its members. The left
 some choice of one pattern from each column leaves no tuple.
 """
 
+from functools import reduce
+from operator import or_
 from typing import Final, TypeVar
 
 from ..caches import memo_table
@@ -15,7 +17,7 @@ from . import rules
 from .goals import Scopes
 from .judge import Judge
 from .scoping import narrow_scopes
-from .screening import clashes
+from .screening import clashes, set_bits
 
 # Splitting may visit this many states for each column. A frontier wider than that goes to z3.
 FRONTIER_WIDTH = 128
@@ -23,11 +25,14 @@ FRONTIER_WIDTH = 128
 # For each pattern, as a bit mask over the right sides, a member of the left that has it.
 Column = dict[int, Term]
 _Member = TypeVar("_Member")
+_alternatives: Final[dict[Term, tuple[Term, ...]]] = memo_table()
 _columns: Final[dict[tuple[Term, tuple[Term, ...]], Column]] = memo_table()
 
 
-def alternatives(right: Term) -> list[Term]:
+def alternatives(right: Term) -> tuple[Term, ...]:
     """The members of a right side, seen through `where`s and left variables' lower bounds."""
+    if (known := _alternatives.get(right)) is not None:
+        return known
     found: dict[Term, None] = {}
     waiting = [right]
     visited = set()
@@ -41,7 +46,7 @@ def alternatives(right: Term) -> list[Term]:
                 waiting.append(term.lower)
             else:
                 found[term] = None
-    return list(found)
+    return _alternatives.setdefault(right, tuple(found))
 
 
 class Cover:
@@ -126,17 +131,21 @@ class Cover:
 
     def _swept(self, left: Tuple, slots: tuple[Term, ...]) -> Column | None:
         """The patterns of a nested tuple, position by position. None if a variable ties positions."""
-        rows, owners = [], []
+        users: dict[Term, int] = {}
         for position, slot in enumerate(slots):
             rights = alternatives(slot)
-            self._judge.spend(len(rights))
+            self._judge.spend(1 + len(rights) // 16)
             for right in rights:
-                if not clashes(left, right):
-                    if type(right) is not Tuple:
-                        return None
-                    if row := self._row(left, right):
-                        rows.append(row)
-                        owners.append(1 << position)
+                users[right] = users.get(right, 0) | 1 << position
+        self._judge.spend(len(users))
+        rows, owners = [], []
+        for right, mask in users.items():
+            if not clashes(left, right):
+                if type(right) is not Tuple:
+                    return None
+                if row := self._row(left, right):
+                    rows.append(row)
+                    owners.append(mask)
         prefixes: dict[int, tuple[Term, ...]] = {(1 << len(rows)) - 1: ()}
         for column in self._columns_of(left, rows):
             longer = {
@@ -146,7 +155,7 @@ class Cover:
             }
             prefixes = self._minimal(longer)
         return {
-            sum({owner for row, owner in enumerate(owners) if alive >> row & 1}): intern.tuple_(
+            reduce(or_, [owners[row] for row in set_bits(alive, len(rows))], 0): intern.tuple_(
                 elements, left.tail, left.length
             )
             for alive, elements in prefixes.items()

@@ -1,6 +1,5 @@
 """What the solver's search works on: goals, choices, and the variables of one query."""
 
-from collections import Counter
 from typing import Final, NamedTuple
 
 from ..caches import memo_table
@@ -14,6 +13,8 @@ from .relaxation import Relaxation
 from .rules import narrowed
 
 ROOT: Final = 0
+# Right variables are numbered apart, so that a right side opens alike whatever stands on the left.
+_FLEXIBLE_SERIALS: Final = 1 << 29
 # Makes a named tuple in half the time that its own constructor takes.
 _new: Final = tuple.__new__
 # Variables are interned, so queries that share a side open it alike.
@@ -74,6 +75,7 @@ class Scopes:
     """Names the sites and variables of one query. A goal gets the same ones on every branch."""
 
     __slots__ = (
+        "_flexible_serial",
         "_members_using",
         "_openings",
         "_parents",
@@ -93,10 +95,10 @@ class Scopes:
         self.last_conflict: Goal | None = None  # the choice that last ran out of options
         self.homes: dict[Var, Place] = {}  # where each flexible variable checks its bounds
         self._taken = {variable.serial for variable in taken}
-        self._serial = -1
+        self._serial, self._flexible_serial = -1, _FLEXIBLE_SERIALS
         self._sites: dict[tuple[int, int], int] = {}
         self._unions: set[Term] = set()
-        self._members_using: Counter[Term] = Counter()
+        self._members_using: dict[Term, int] = {}
         self._parents: dict[int, int] = {}
         self._openings: dict[tuple[Goal, int], tuple[list[Var], Term]] = {}
 
@@ -111,10 +113,14 @@ class Scopes:
         return site > ROOT
 
     def variable(self, name: str, lower: Term, upper: Term, usage: Usage, role: int, level: int) -> Var:
-        self._serial += 1
-        while self._serial in self._taken:
-            self._serial += 1
-        variable = intern.variable(name, lower, upper, usage, role, level, self._serial)
+        if role == FLEXIBLE:
+            serial = self._flexible_serial = self._flexible_serial + 1
+        else:
+            serial = self._serial + 1
+            while serial in self._taken:
+                serial += 1
+            self._serial = serial
+        variable = intern.variable(name, lower, upper, usage, role, level, serial)
         variable.name = name
         return variable
 
@@ -141,7 +147,8 @@ class Scopes:
     def note_union(self, union: Term) -> None:
         if union not in self._unions:
             self._unions.add(union)
-            self._members_using.update([variable for member in union.parts for variable in member.variables])
+            for variable in [variable for member in union.parts for variable in member.variables]:
+                self._members_using[variable] = self.demand_for(variable) + 1
 
     def demand_for(self, term: Term) -> int:
         """For a bare variable, how many members of the unions noted so far use it."""

@@ -1,5 +1,7 @@
 """What the parts of the solver may ask of it, without importing it."""
 
+from typing import ClassVar
+
 from ..terms.nodes import Term
 from .budget import Meter
 
@@ -8,6 +10,8 @@ class Judge(Meter):
     """Answers the questions that have no right variable in them. `Solver` is the one subclass."""
 
     __slots__ = ()
+    # False if its own count of steps must not depend on what earlier queries left behind.
+    shares_memos: ClassVar[bool] = True
 
     def holds(self, left: Term, right: Term) -> bool:
         raise NotImplementedError

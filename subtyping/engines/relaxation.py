@@ -4,13 +4,21 @@ With no value to remember there is nothing to undo, so it is memoized by pair an
 time. A goal that fails here fails whatever the store holds, and needs no search.
 """
 
+from typing import Final
+
+from ..caches import memo_table
 from ..terms import intern
 from ..terms.binding import open_binders
 from ..terms.builtins import KIND_HEADS, inherited_parameters
 from ..terms.intern import ANY, BOTTOM, TYPE_HEAD
 from ..terms.nodes import CHOICES, FLEXIBLE, RIGID, UNKNOWN, Data, Term, Tuple, Union, Var, Where
 from .judge import Judge
+from .samples import sample_members
 from .screening import clashes, may_hide_variable
+
+# An answer that was never finished is a yes, which rules nothing out.
+_answers: Final[dict[tuple[Term, Term], bool]] = memo_table()
+_bodies: Final[dict[tuple[Term, int], Term]] = memo_table()
 
 
 class Relaxation:
@@ -18,8 +26,8 @@ class Relaxation:
 
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
-        self._answers: dict[tuple[Term, Term], bool] = {}
-        self._bodies: dict[tuple[Term, int], Term] = {}
+        self._answers = _answers if judge.shares_memos else {}
+        self._bodies = _bodies if judge.shares_memos else {}
 
     def _equal(self, left: Term, right: Term) -> bool:
         if type(left) is Data and type(right) is Data:
@@ -75,7 +83,9 @@ class Relaxation:
     def _some_member(self, left: Term, right: Term) -> bool:
         members = self._judge.candidates(left, right)
         if len(members) > 1 and type(left) is Tuple and left.flags & (CHOICES | UNKNOWN):
-            return True  # they may hold it between them
+            # They may hold it between them, but then one of them holds each of its members.
+            samples = [] if left.flags & UNKNOWN else sample_members(left)
+            return all(sample.flags & CHOICES or self.allows(sample, right) for sample in samples)
         for member in members:
             if self.allows(left, member):
                 return True
@@ -105,6 +115,4 @@ class Relaxation:
             self._judge.spend(2)
             return intern.new_variable(binder.name, lower, upper, binder.usage, role)
 
-        if (term, role) not in self._bodies:
-            self._bodies[term, role] = open_binders(term, variable)[1]
-        return self._bodies[term, role]
+        return self._bodies.get((term, role)) or self._bodies.setdefault((term, role), open_binders(term, variable)[1])

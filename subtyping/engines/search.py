@@ -14,6 +14,7 @@ from .backjumping import Backjumping, GaveUp
 from .dependencies import independent_groups, state_key
 from .goals import Choice, below
 from .propagation import propagate
+from .samples import hardest_member
 from .screening import SCREENED_WIDTH
 from .splitting import split
 from .store import Store
@@ -24,6 +25,8 @@ _FEW_DEAD_ENDS: Final = 2
 _DEAD_ENDS: Final = 32
 # With this few options in all, a try at the first ones costs less than to set up a search.
 _FEW_OPTIONS: Final = 64
+# Each split rebuilds the way down to its union, so in a left side deeper than this a sample is tried first.
+_DEEP: Final = 8
 
 
 class Search:
@@ -41,6 +44,10 @@ class Search:
         """
         if not store.choices:
             return store
+        if any(choice.universal and choice.goal.left.depth > _DEEP for choice in store.choices) and _sample_fails(
+            store
+        ):
+            return None
         widths = [len(choice.options) for choice in store.choices]
         # Julia takes the first members that fit, and its static parameters show it.
         few = sum(widths) <= _FEW_OPTIONS or (self._least_values and max(widths) <= SCREENED_WIDTH)
@@ -136,6 +143,19 @@ class Search:
             if self._resume(trial, len(store.settled)) is None:
                 return False
         return True
+
+
+def _sample_fails(store: Store) -> bool:
+    """Whether the goals fail for the hardest member of each left side."""
+    trial = store.branch([choice for choice in store.choices if not choice.universal])
+    goals = [choice.goal for choice in store.choices if choice.universal]
+    if not trial.add([goal._replace(left=hardest_member(goal.left)) for goal in goals]):
+        return True
+    trial.choices = [choice for choice in trial.choices if not choice.universal]
+    try:
+        return Backjumping(trial, dead_ends=_DEAD_ENDS).solve() is None
+    except GaveUp:
+        return False
 
 
 def _one_witness(store: Store, choices: list[Choice], dead_ends: int) -> Store | None:

@@ -14,7 +14,7 @@ class Symmetry:
 
     def __init__(self, store: Store) -> None:
         self._judge = store.scopes.judge
-        self._goals = {choice.goal for choice in store.choices}
+        self._goals = dict.fromkeys([choice.goal for choice in store.choices])
         self._stand_ins: dict[Var, Var] = {}  # one for each class
         self._shapes: dict[Option, tuple[Var, Goal] | None] = {}
         kinds: dict[Hashable, list[Var]] = {}

@@ -33,6 +33,7 @@ class Effort(Judge):
     """Passes questions and steps on to the query's own judge."""
 
     __slots__ = ("_judge", "_optional", "widener")
+    shares_memos = False
 
     def __init__(self, judge: Judge, allowance: int) -> None:
         super().__init__(allowance)

@@ -1,0 +1,139 @@
+"""The later stages of the solver's search, which small queries do not reach unless they are made to."""
+
+import itertools
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from random_types import pairs
+from support import run_python, steps
+
+from fuzz.queries.editing import is_well_formed
+from fuzz.queries.families import SUBTYPE, universe_of
+from fuzz.search.strategies import growing
+from subtyping import Budget, SubtypingError, Undecided, Universe, clear_caches, is_subtype, reference_is_subtype
+from subtyping.engines import backjumping, search
+from subtyping.engines.counting import Counting
+from subtyping.engines.sweep import Sweep
+from subtyping.engines.symmetry import Symmetry
+
+UNIVERSE = Universe.core()
+UNIVERSE.declare("struct Cat end; struct Box{T} end; struct Tag{N} end")
+
+
+@pytest.fixture
+def stages(monkeypatch):
+    """Skips the short cuts, takes up every tool at the first failures, and counts what each of them says."""
+    monkeypatch.setattr(search, "_first_fit", lambda store: None)
+    monkeypatch.setattr(search, "_one_witness", lambda *_: None)
+    monkeypatch.setattr(backjumping, "_WIDE", -1)
+    monkeypatch.setattr(backjumping, "_PATIENCE", 2)
+    said = Counter()
+
+    def watch(owner, name, label):
+        original = getattr(owner, name)
+
+        def watched(*arguments):
+            result = original(*arguments)
+            said[name, label(result)] += 1
+            return result
+
+        monkeypatch.setattr(owner, name, watched)
+
+    watch(Counting, "shortage", lambda blamed: blamed is not None)
+    watch(Symmetry, "shape", lambda shape: shape is not None)
+    watch(Sweep, "verdict", lambda verdict: verdict)
+    return said
+
+
+def agrees(left, right):
+    try:
+        expected = reference_is_subtype(left, right, budget=Budget(10_000))
+    except Undecided:
+        return True
+    clear_caches()
+    return is_subtype(left, right) == expected
+
+
+def test_every_stage_agrees_with_the_reference(stages):
+    @settings(max_examples=200)
+    @given(pairs, growing(SUBTYPE))
+    def agree(pair, family):
+        assert agrees(*pair)
+        if is_well_formed(family.left) and is_well_formed(family.right):
+            query = family.at(3)
+            try:
+                left, right = map(universe_of(query.universe, query.declarations).parse, (query.left, query.right))
+            except SubtypingError:
+                return
+            assert agrees(left, right) and agrees(right, left)
+
+    agree()
+
+
+def unions(choices, most):
+    return st.lists(st.sampled_from(choices), min_size=1, max_size=most).map(lambda some: f"Union{{{', '.join(some)}}}")
+
+
+ROWS = st.lists(
+    st.tuples(
+        unions(["Cat", "Tag{1}", "Box{Cat}", "Box{Tag{1}}", "P", "Tuple{Union{Cat, P}}"], 3),
+        unions(["X", "Y", "Z", "X", "Y", "Cat", "Box{X}", "Box{Z}", "Box{<:Y}", "Tuple{Y}", "Box"], 4),
+    ),
+    min_size=2,
+    max_size=4,
+)
+
+
+def test_the_sweep_agrees_with_the_reference(stages):
+    @settings(max_examples=400)
+    @given(ROWS, st.sampled_from(["P", "P<:Cat", "P<:Union{Cat, Tag{1}}"]), st.sampled_from(["Z", "Z<:X", "Z>:Cat"]))
+    def agree(row, ours, theirs):
+        left, right = (", ".join(side) for side in zip(*row, strict=True))
+        texts = f"Tuple{{{left}}} where {ours}", f"Tuple{{{right}}} where {{X, Y, {theirs}}}"
+        assert agrees(*map(UNIVERSE.parse, texts))
+
+    agree()
+    assert stages["verdict", True] > 3 and stages["verdict", False] > 3
+
+
+def members(pattern, count):
+    return ", ".join(pattern.replace("#", str(n)).replace("@", str(n - 1)) for n in range(1, count + 1))
+
+
+def seating(context, guest, guests, seat, seats):
+    left = context.replace("_", f"Union{{{members(guest, guests)}}}") + f" where {{{members('T#', guests)}}}"
+    return left, context.replace("_", f"Union{{{members(seat, seats)}}}") + f" where {{S0, {members('S#', seats)}}}"
+
+
+def test_counting_and_symmetry_agree_with_the_reference(stages):
+    guests = ["Box{T#}", "Tuple{T#}", "Tuple{Tag{#}}", "Box{Tag{#}}, Tuple{Cat}", "Box{Union{T#, Cat}}"]
+    seats = ["Box{S#}", "Tuple{S#}", "Box{S#}, Tuple{S#}", "Box{Union{S#, S@}}", "Tuple{S#}, S#", "Box{<:S#}"]
+    for context, guest, seat in itertools.product(["Tuple{Vararg{_}}", "Box{_}"], guests, seats):
+        for count in 2, 3:
+            assert agrees(*map(UNIVERSE.parse, seating(context, guest, 3, seat, count))), (context, guest, seat, count)
+    assert stages["shortage", True] and stages["shortage", False] and stages["shape", True]
+
+
+@pytest.mark.parametrize(("guest", "seat"), [("Box{T#}", "Box{S#}"), ("Tuple{Tag{#}}", "Tuple{S#}, S#")])
+def test_one_member_too_many_is_found_by_counting(guest, seat):
+    for guests, expected in (24, True), (25, False):
+        budget = Budget(60_000)
+        sides = seating("Tuple{Vararg{_}}", guest, guests, seat, 24)
+        assert is_subtype(*sides, universe=UNIVERSE, budget=budget) == expected
+
+
+def test_steps_do_not_depend_on_where_objects_lie_in_memory():
+    sides = seating("Box{_}", "Box{T#}", 8, "Box{Union{S#, S@}}", 8)
+    script = f"""
+padding = [object() for _ in range(12_345)]
+from subtyping import *
+universe, budget = Universe.core(), Budget()
+universe.declare("struct Box{{T}} end")
+sides = [universe.parse(side) for side in {sides!r}]
+clear_caches()
+is_subtype(*sides, budget=budget)
+print(budget.steps)
+"""
+    assert int(run_python("-c", script).stdout) == steps(*map(UNIVERSE.parse, sides))
