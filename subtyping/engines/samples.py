@@ -34,12 +34,23 @@ def count_members(left: Term) -> int:
 
 def hardest_member(left: Term) -> Term:
     """A guess at the member that is least likely to be covered: at each union, the least concrete."""
-    return _member(left, lambda members: min(reversed(members), key=lambda member: member.flags & CONCRETE), _hardest)
+    return _member(left, _least_concrete, _hardest)
 
 
 def sample_members(left: Term) -> list[Term]:
     """The hardest member, and the first, which may be at odds with it if they share an environment."""
     return [hardest_member(left), _member(left, lambda members: members[0], _first)]
+
+
+def suspects(left: Tuple) -> list[Term]:
+    """The hardest member, and the one like it whose variables keep to the first members of their bounds."""
+    elements = tuple([_least_concrete(intern.members(element) or (element,)) for element in left.elements])
+    shallow = _member(intern.tuple_(elements, left.tail, left.length), lambda members: members[0], _first)
+    return [hardest_member(left), shallow]
+
+
+def _least_concrete(members: tuple[Term, ...]) -> Term:
+    return min(reversed(members), key=lambda member: member.flags & CONCRETE)
 
 
 def _member(left: Term, pick: Callable[[tuple[Term, ...]], Term], done: dict[Term, Term]) -> Term:

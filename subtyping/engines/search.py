@@ -105,7 +105,7 @@ class Search:
         trial = store.branch()
         progress = False
         for choice in group:
-            if type(choice.goal.right) is Var or not choice.universal:
+            if Var in map(type, choice.goal[:2]) or not choice.universal:
                 trial.choices.append(choice)
                 continue
             left, right, place = choice.goal

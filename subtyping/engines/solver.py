@@ -20,7 +20,7 @@ from .judge import Judge
 from .matching import MAX_SIZE, match, match_unopened
 from .propagation import may_hold
 from .rules import stretches
-from .samples import hardest_member
+from .samples import suspects
 from .scoping import narrow_scopes
 from .screening import SupertypeIndex, clashes, escapes, may_hide_variable, set_bits
 from .search import Search
@@ -212,9 +212,10 @@ class Solver(Judge):
             if may_hold(Store(scopes), outermost_goal(left, right)):
                 break
             rights.remove(right)
-        remaining, suspect = intern.union(rights), hardest_member(left)
-        if suspect is not left and not self.holds(suspect, remaining):
-            return False
+        remaining = intern.union(rights)
+        for suspect in suspects(left):
+            if suspect is not left and not self.holds(suspect, remaining):
+                return False
         tuples = [right for right in rights if type(right) is Tuple]
         if len(tuples) == len(rights):
             return Cover(self, taken).uncovered(left, tuples) is None

@@ -12,7 +12,8 @@ from typing import Final, NamedTuple
 from ..terms.nodes import Term, Var
 from .backjumping import Backjumping, GaveUp
 from .dependencies import open_variables, reach
-from .goals import Choice, Goal, Option
+from .goals import Choice, Goal, Option, below
+from .samples import count_members
 from .splitting import split
 from .store import MANY, Store
 
@@ -21,8 +22,9 @@ _MAX_STATES: Final = 48
 _FEW_STATES: Final = 4
 # It ends at a choice that takes this many splits.
 _MAX_SPLITS: Final = 128
-_MAX_SUSPECTS: Final = 3
+_MAX_SUSPECTS: Final = 6
 _DEAD_ENDS: Final = 16
+_FEW_MEMBERS: Final = 4
 
 _Facts = frozenset[tuple[object, ...]]
 
@@ -32,10 +34,10 @@ class _State(NamedTuple):
     pieces: dict[Goal, Goal]  # the piece that was taken of each goal that was split
 
 
-def _solved(store: Store) -> Store | None:
+def _solved(store: Store, dead_ends: int) -> Store | None:
     """None also if that takes long, since the sweep claims nothing for a state that gets stuck."""
     try:
-        return Backjumping(store, in_order=True, dead_ends=_DEAD_ENDS).solve()
+        return Backjumping(store, in_order=True, dead_ends=dead_ends).solve()
     except GaveUp:
         return None
 
@@ -66,14 +68,15 @@ class Sweep:
             found: dict[_Facts, _State] = {}
             for state in states:
                 for after, alive in self._extended(state, choice):
-                    if alive:
-                        found.setdefault(self._facts(after.store), after)
-                        continue
-                    if self._is_counterexample(after.pieces):
+                    store = after.store if alive else self._witness_for(after.pieces)
+                    if store is None:
                         return False
-                    self._complete, suspects = False, suspects + 1
-                    if suspects == _MAX_SUSPECTS:
+                    # The new witness serves this member, and perhaps not the others that its state stood for.
+                    self._complete &= alive
+                    suspects += not alive
+                    if suspects > _MAX_SUSPECTS:
                         return None
+                    found.setdefault(self._facts(store), _State(store, after.pieces))
             states = self._strongest(found)
         return True if self._complete else None
 
@@ -95,6 +98,9 @@ class Sweep:
                 yield self._made(store, pieces)
                 continue
             rest = [inner for inner in store.choices if inner is not universal]
+            if whole := self._taken_whole(store, universal):
+                pending.append((whole.branch(rest), pieces))
+                continue
             for piece in split(store.scopes, universal):
                 trial, taken = store.branch(rest), {**pieces, universal.goal: piece}
                 if not trial.add([piece]):
@@ -106,11 +112,20 @@ class Sweep:
         if pending:
             self._complete, self._too_deep = False, True
 
+    def _taken_whole(self, store: Store, choice: Choice) -> Store | None:
+        """The pieces of a variable with a long chain of bounds would each go the same way, at the same cost."""
+        left, right, place = choice.goal
+        if type(left) is not Var or place is None or count_members(left) <= _FEW_MEMBERS:
+            return None
+        trial = store.branch()
+        fits = trial.add([below(left, right, place.shared())])
+        return _solved(trial, _DEAD_ENDS + 2 * count_members(left)) if fits else None
+
     def _made(self, store: Store, pieces: dict[Goal, Goal]) -> tuple[_State, bool]:
         if not store.choices:
             return _State(store, pieces), True
         store.choices = [self._sparing(store, choice) for choice in store.choices]
-        solved = _solved(store)
+        solved = _solved(store, _DEAD_ENDS)
         return _State(solved or store, pieces), solved is not None
 
     def _sparing(self, store: Store, choice: Choice) -> Choice:
@@ -153,12 +168,12 @@ class Sweep:
         self._complete = self._complete and len(kept) <= _MAX_STATES
         return [found[facts] for facts in kept[: None if self._complete else _FEW_STATES]]
 
-    def _is_counterexample(self, pieces: dict[Goal, Goal]) -> bool:
-        """Whether these pieces fail whatever the right side chooses."""
+    def _witness_for(self, pieces: dict[Goal, Goal]) -> Store | None:
+        """None if these pieces fail whatever the right side chooses."""
         store = self._start.branch(self._start.choices)
         while taken := [pieces[choice.goal] for choice in store.choices if choice.universal and choice.goal in pieces]:
             store.choices = [choice for choice in store.choices if not (choice.universal and choice.goal in pieces)]
             if not store.add(taken):
-                return True
+                return None
         store.choices = [choice for choice in store.choices if not choice.universal]
-        return Backjumping(store).solve() is None
+        return Backjumping(store).solve()
