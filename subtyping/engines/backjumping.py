@@ -113,7 +113,8 @@ class Backjumping:
         guesses, outer = self._guesses, self._guesses.depth
         levels: list[_Level] = []
         while choice := agenda.take():
-            store.scopes.judge.spend(2)
+            # Each level keeps its store, and this charge is what bounds that memory.
+            store.scopes.judge.spend(2 + (len(store.bounds) + len(store.settled)) // 16)
             levels.append(level := _Level(store, choice, self._options(store, choice)))
             if self._counting and (shortage := self._counting.shortage(store)) is not None:
                 level.options, level.blamed = iter(()), shortage

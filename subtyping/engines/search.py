@@ -25,6 +25,8 @@ _FEW_DEAD_ENDS: Final = 2
 _DEAD_ENDS: Final = 32
 # With this few options in all, a try at the first ones costs less than to set up a search.
 _FEW_OPTIONS: Final = 64
+# So it does with this many narrow choices, for each of which a search would keep a store.
+_MANY_CHOICES: Final = 256
 # Each split rebuilds the way down to its union, so in a left side deeper than this a sample is tried first.
 _DEEP: Final = 8
 
@@ -44,17 +46,17 @@ class Search:
         """
         if not store.choices:
             return store
-        if any(choice.universal and choice.goal.left.depth > _DEEP for choice in store.choices) and _sample_fails(
-            store
-        ):
+        lefts = [choice.goal.left for choice in store.choices if choice.universal]
+        if any(left.depth > _DEEP for left in lefts) and _sample_fails(store):
             return None
         widths = [len(choice.options) for choice in store.choices]
+        many = len(widths) > _MANY_CHOICES
         # Julia takes the first members that fit, and its static parameters show it.
-        few = sum(widths) <= _FEW_OPTIONS or (self._least_values and max(widths) <= SCREENED_WIDTH)
-        if few:
-            return _first_fit(store) or self._solve_groups(store)
-        splits = any(choice.universal for choice in store.choices)
-        return (splits and _one_witness(store, store.choices, _FEW_DEAD_ENDS)) or self._solve_groups(store)
+        greedy = sum(widths) <= _FEW_OPTIONS or (max(widths) <= SCREENED_WIDTH and (many or self._least_values))
+        solved = _first_fit(store) if greedy else None
+        if solved is None and lefts and (many or not greedy):
+            solved = _one_witness(store, store.choices, _FEW_DEAD_ENDS)
+        return solved or self._solve_groups(store)
 
     def _resume(self, store: Store, settled_before: int) -> Store | None:
         """`solve`, further down. What served no single witness above is tried again only if a variable got pinned."""

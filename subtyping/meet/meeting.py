@@ -25,8 +25,8 @@ from .effort import Effort
 
 # Past this many alternatives, each position of a tuple is widened to a single one.
 _MAX_ALTERNATIVES: Final = 160
-# Each alternative is closed, and then compared with each other one, so large ones have room for fewer.
-_ROOM: Final = 2_560
+# Each alternative is closed, and then compared with each other one, so there is room for only so many variables in all.
+_ROOM: Final = 320
 _MIN_ALTERNATIVES: Final = 4
 # Merging upper bounds can bring in more of them, without end where bounds are circular.
 _SPARE_MERGES: Final = 4
@@ -51,9 +51,12 @@ class Meeting:
 
     def intersect(self, left: Term, right: Term) -> list[Term]:
         """Closed types whose union is the intersection."""
-        size = sum(map(_breadth, (left, right)))
-        self._max_alternatives = max(_MIN_ALTERNATIVES, min(_MAX_ALTERNATIVES, _ROOM // size))
         found = self._by_shape(left, right, Constraints(self._scopes))
+        unknowns = max([len(store.current(term).variables) for term, store in found], default=0)
+        self._max_alternatives = max(_MIN_ALTERNATIVES, min(_MAX_ALTERNATIVES, _ROOM // max(1, unknowns)))
+        if len(found) > self._max_alternatives < _MAX_ALTERNATIVES:
+            self._scopes, self._unknowns, self._in_bounds = Scopes(self._judge, frozenset()), [], set()
+            found = self._by_shape(left, right, Constraints(self._scopes))
         self._judge.scale_to_work_done()
         return [term for term, _ in self._close(found, 0)]
 
@@ -390,11 +393,6 @@ class Meeting:
                 stores.append(linked.fork())
                 stores[-1].ceilings = {**after.ceilings, variable: Ceiling(ceiling, frozenset(merged))}
         return stores
-
-
-def _breadth(term: Term) -> int:
-    """The size of the part of a type that binds or mentions variables, as a graph."""
-    return sum([len(node.parts) for node in subterms(term, lambda node: type(node) is Where or node.loose > 0)]) + 1
 
 
 def _inhabiting(variable: Var, store: Constraints) -> Alternative:
