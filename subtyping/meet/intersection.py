@@ -13,6 +13,7 @@ from ..limits import DEFAULT_STEPS
 from ..queries import run_query
 from ..syntax.universe import Universe, as_type
 from ..terms import intern
+from ..terms.binding import with_parts
 from ..terms.build import Vararg, make_tuple, make_union
 from ..terms.intern import BOTTOM
 from ..terms.nodes import OPENS, Term, Tuple, Union, Where
@@ -73,11 +74,15 @@ class Intersector(Solver):
             return make_union([member if member in shared else self.meet(member, other, each) for member in members])
         if type(left) is Tuple and type(right) is Tuple:
             return self._meet_tuples(left, right, allowance)
-        first, second = [narrow_scopes(Widener(self).simplified(side)) for side in (left, right)]
-        if (first, second) != (left, right) and Where not in (type(first), type(second)):
-            return self.meet(first, second, allowance)
+        simple = [Widener(self).simplified(side) for side in (left, right)]
+        first, second = map(narrow_scopes, simple)
+        plain = (first, second) != (left, right) and Where not in (type(first), type(second))
+        result = self.meet(first, second, allowance) if plain else self._meet_open(first, second, allowance)
+        return result if [first, second] == simple else _with_unions_simplified(result, {})
+
+    def _meet_open(self, left: Term, right: Term, allowance: int) -> Term:
         meeting = Meeting(Effort(self, allowance), partial(self.meet, allowance=share(allowance, _INNER_MEETS)))
-        pieces = [piece for piece in meeting.intersect(first, second) if piece is not BOTTOM]
+        pieces = [piece for piece in meeting.intersect(left, right) if piece is not BOTTOM]
         hull = _hull(pieces)
         return hull if hull is not None and self.holds(hull, left) and self.holds(hull, right) else make_union(pieces)
 
@@ -109,6 +114,16 @@ class Intersector(Solver):
         """A sound result that is below both sides is their intersection."""
         result = self.meet(left, right)
         return self.holds(result, left) and self.holds(result, right)
+
+
+def _with_unions_simplified(term: Term, done: dict[Term, Term]) -> Term:
+    """Moving a `where` into a union leaves members that Julia would drop, and a result has to read back as itself."""
+    if type(term) not in (Tuple, Union, Where):
+        return term
+    if term not in done:
+        parts = [_with_unions_simplified(part, done) for part in term.parts]
+        done[term] = make_union(parts) if type(term) is Union and not term.loose else with_parts(term, parts)
+    return done[term]
 
 
 def _hull(pieces: list[Term]) -> Term | None:
