@@ -68,7 +68,9 @@ def climb(target: Target, family: Family, timeout: float, largest: int) -> Climb
         result.steep = _is_steep(result.costs)
         if result.steep or n >= largest or not family.is_sized:
             break
-        n = min(largest, n + _stride(result.costs))
+        stride = _stride(result.costs)
+        # Over a short last step, mere noise would look steep.
+        n = largest if n + stride + stride // 4 >= largest else n + stride
     return result
 
 

@@ -32,10 +32,21 @@ def open_variables(store: Store, choice: Choice) -> set[Var]:
     return reach(store, choice.goal[:2]).difference(store.settled)
 
 
-def shared_variables(store: Store, choices: list[Choice]) -> set[Var]:
+class Sharing:
     """The variables that more than one choice can affect."""
-    users = Counter(variable for choice in choices for variable in open_variables(store, choice))
-    return {variable for variable, count in users.items() if count > 1}
+
+    __slots__ = ("_users", "_variables", "shared")
+
+    def __init__(self, store: Store, choices: list[Choice]) -> None:
+        self._variables = [open_variables(store, choice) for choice in choices]
+        self._users = Counter([variable for variables in self._variables for variable in variables])
+        self.shared = {variable for variable, count in self._users.items() if count > 1}
+
+    def release(self, position: int, made: Store) -> None:
+        """Forgets a choice that has been made, unless that may have tied shared variables together."""
+        if self.shared.isdisjoint(made.touched):
+            self._users.subtract(self._variables[position])
+            self.shared -= {variable for variable in self._variables[position] if self._users[variable] < 2}
 
 
 def independent_groups(store: Store, choices: list[Choice]) -> list[list[Choice]]:

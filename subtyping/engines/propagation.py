@@ -3,7 +3,7 @@
 from typing import Final, TypeVar
 
 from ..terms.nodes import UNKNOWN, Tuple, Var
-from .dependencies import shared_variables, widen_unconstrained
+from .dependencies import Sharing, widen_unconstrained
 from .goals import Choice, Goal, Option
 from .splitting import samples, split
 from .store import Store
@@ -19,18 +19,22 @@ def propagate(store: _Store, one_solution: bool = False, widen: bool = False) ->
     If `one_solution` will do, an option that binds only variables of its own costs nothing either.
     """
     store = store.branch(store.choices)
-    progress = True
+    progress, backward = True, True
     while progress and store.choices:
+        # A chain of choices that runs against the order would take a round for each link.
+        backward = not backward
         if widen:
             widen_unconstrained(store)
         # A choice that failed on one branch is likely to fail on the next.
-        choices = sorted(store.choices, key=lambda choice: choice.goal != store.scopes.last_conflict)
+        choices = sorted(
+            store.choices[:: -1 if backward else 1], key=lambda choice: choice.goal != store.scopes.last_conflict
+        )
         progress = False
-        shared = shared_variables(store, choices) if one_solution else None
+        sharing = Sharing(store, choices) if one_solution else None
         waiting: list[Choice] = []
-        for choice in choices:
+        for position, choice in enumerate(choices):
             store.choices = []
-            outcome = _examine(store, choice, shared)
+            outcome = _examine(store, choice, sharing.shared if sharing else None)
             if outcome is None:
                 store.scopes.last_conflict = choice.goal
                 return None
@@ -41,8 +45,10 @@ def propagate(store: _Store, one_solution: bool = False, widen: bool = False) ->
             waiting += store.choices
             if store.choices:
                 # The new choices may share variables that only their parent could reach.
-                shared = None
-        store.choices = waiting
+                sharing = None
+            elif sharing:
+                sharing.release(position, store)
+        store.choices = waiting[:: -1 if backward else 1]
     return store
 
 

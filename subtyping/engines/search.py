@@ -179,6 +179,8 @@ def _first_fit(store: Store) -> Store | None:
         left, right, place = choice.goal
         assert place is not None
         offered = [(below(left, right, place.shared()),)] if choice.universal else choice.options
+        if min(len(offered), len(waiting)) > SCREENED_WIDTH:
+            return None  # each of many members would pass over all that the earlier ones took
         for option in offered:
             trial = store.branch()
             if trial.add(option):
