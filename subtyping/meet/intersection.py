@@ -66,12 +66,7 @@ class Intersector(Solver):
         if self.holds(right, left):
             return right
         if type(left) is Union or type(right) is Union:
-            union, other = (left, right) if type(left) is Union else (right, left)
-            shared = frozenset(intern.members(other))
-            members = self._may_overlap(union, other)
-            self.spend(len(members) // 4)
-            each = share(allowance, len(members))
-            return make_union([member if member in shared else self.meet(member, other, each) for member in members])
+            return self._meet_union(*((left, right) if type(left) is Union else (right, left)), allowance)
         if type(left) is Tuple and type(right) is Tuple:
             return self._meet_tuples(left, right, allowance)
         simple = [Widener(self).simplified(side) for side in (left, right)]
@@ -79,6 +74,29 @@ class Intersector(Solver):
         plain = (first, second) != (left, right) and Where not in (type(first), type(second))
         result = self.meet(first, second, allowance) if plain else self._meet_open(first, second, allowance)
         return result if [first, second] == simple else _with_unions_simplified(result, {})
+
+    def _meet_union(self, union: Term, other: Term, allowance: int) -> Term:
+        members = self._may_overlap(union, other)
+        self.spend(len(members) // 4)
+        whole: list[Term] = []
+        if type(other) is Union:
+            # A member that lies within the other side need not meet each member of it.
+            whole = [*self._within(union, other), *self._within(other, union)]
+            done = frozenset(whole)
+            members = [member for member in members if member not in done]
+            other = intern.union([member for member in other.parts if member not in done])
+        each = share(allowance, len(members))
+        return make_union(whole + [self.meet(member, other, each) for member in members])
+
+    def _within(self, union: Term, other: Term) -> list[Term]:
+        present = frozenset(other.parts)
+
+        def is_within(member: Term) -> bool:
+            near = self._may_overlap(other, member)
+            self.spend(len(near) // 8)
+            return self.holds(member, other if len(near) > SCREENED_WIDTH else intern.union(list(near)))
+
+        return [member for member in union.parts if member in present or is_within(member)]
 
     def _meet_open(self, left: Term, right: Term, allowance: int) -> Term:
         meeting = Meeting(Effort(self, allowance), partial(self.meet, allowance=share(allowance, _INNER_MEETS)))
