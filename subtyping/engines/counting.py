@@ -13,6 +13,7 @@ from typing import Final, NamedTuple
 from ..terms.intern import may_be_diagonal
 from ..terms.nodes import CHOICES, UNKNOWN, Data, Term, Tuple, Var
 from . import rules
+from .dependencies import reach
 from .goals import ROOT, Choice, Goal, Option
 from .nogoods import Guesses
 from .splitting import options
@@ -47,6 +48,7 @@ class Counting:
         self._start = store
         self._attempt = guesses.attempt
         self._judge = store.scopes.judge
+        self._contested = reach(store, [side for choice in store.choices for side in choice.goal[:2]])
         self._caps = {choice.goal.left: choice for choice in store.choices if _is_cap(choice)}
         # Rivalry does not depend on the seat, so one claim stands for all that differ only in that.
         self._values: dict[tuple[object, ...], Claim] = {}
@@ -96,6 +98,8 @@ class Counting:
             own.sort(key=lambda claim: all(claim.seat in other[0].right.variables for other in choice.options[:3]))
             # A mere lower bound shuts out only exact claims, so those have to come first.
             own += _on_lower_bounds(store, trial) if depth else ()
+            # No other guest could want a variable that the option itself has opened.
+            own = [claim for claim in own if type(claim.seat) is not Var or claim.seat in self._contested]
             if claim := next(filter(self._is_exclusive, own), None):
                 claims[option] = claim
                 continue

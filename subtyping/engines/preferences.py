@@ -1,9 +1,40 @@
 """The order in which the search tries the options of a choice."""
 
-from ..terms.nodes import Term, Var
+from typing import Final
+
+from ..caches import memo_table
+from ..terms.nodes import UNKNOWN, Term, Var
 from .agenda import is_guess
 from .goals import Choice, Goal, Option
 from .store import Store
+
+_CHAIN: Final = 3
+_MANY_OPTIONS: Final = 4
+_LANDMARKS: Final = 24
+_landmark_sets: Final[dict[Term, frozenset[Term]]] = memo_table()
+_heights: Final[dict[Term, int]] = memo_table()
+
+
+def _height(term: Term) -> int:
+    """The length of the longest chain of upper bounds from one of the term's variables."""
+    if not term.variables:
+        return 0
+    height = _heights.get(term)
+    if height is None:
+        height = 1 + _height(term.upper) if type(term) is Var else max([_height(part) for part in term.parts])
+        _heights[term] = height
+    return height
+
+
+def _landmarks(term: Term) -> frozenset[Term]:
+    """The parts without an unknown, among those nearest to the top."""
+    found = _landmark_sets.get(term)
+    if found is None:
+        parts = [term]
+        for part in parts:
+            parts += () if type(part) is Var else part.parts[: _LANDMARKS - len(parts)]
+        found = _landmark_sets[term] = frozenset([part for part in parts if not part.flags & UNKNOWN])
+    return found
 
 
 class Preferences:
@@ -31,6 +62,10 @@ class Preferences:
         used = set() if self._in_order else store.bounds.keys() | store.settled.keys()
         whole = choice.goal.left
         partner = self._partners.get(whole)
+        # Among many members, the one that spells out most of the left asks least of the variables.
+        landmarks = _landmarks(whole) if len(choice.options) > _MANY_OPTIONS and not self._in_order else None
+        # Two chains of bounds are likely to match link by link, so neither should run ahead.
+        in_step = not self._bound_first and min(map(_height, choice.goal[:2])) >= _CHAIN
 
         def unmatched_first(option: Option) -> tuple[int, ...]:
             return option[0].right is not partner, option[0].right in self._partners
@@ -41,8 +76,10 @@ class Preferences:
             spare = not self._in_order and type(right) is Var and right not in used
             demand = 0 if self._in_order else store.scopes.demand_for(right)
             return (
+                in_step and _height(left) > _height(right),
                 (left is whole) == self._bound_first,
                 right is not partner,
+                -len(landmarks & _landmarks(right)) if landmarks else 0,
                 len(used & right.variables),
                 spare,
                 demand,

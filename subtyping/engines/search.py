@@ -96,6 +96,8 @@ class Search:
                 return True
             if (verdict := Sweep(store, group).verdict()) is not None:
                 return verdict
+            if _sample_fails(store.branch(group)):
+                return False
             if _one_witness(store, group, _DEAD_ENDS + 6 * len(group)):
                 return True
             if not tuples and self._without_splitting(store, group):

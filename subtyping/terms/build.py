@@ -70,10 +70,11 @@ def make_union(arguments: Iterable[Term]) -> Term:
     if flat.variables:
         kept += [member for member in flat.parts if member.variables]
         present = dict.fromkeys(kept)
-        absorbing = any(type(member) is Var for member in kept)
+        floors = [member for member in kept if type(member) is Var and member.lower is not BOTTOM]
         for member in kept:
-            # With no bare variable among the members, only a kind can absorb an open one.
-            if (absorbing or member.head is TYPE_HEAD) and _absorbed(member, present):
+            # Only a kind, or a variable by its lower bound, absorbs a member that has no bound of its own.
+            bounded = member.head is TYPE_HEAD or (type(member) is Var and member.upper is not ANY)
+            if (bounded or floors) and _absorbed(member, present if bounded else filter(present.__contains__, floors)):
                 del present[member]
         kept = list(present)
     return intern.union(_merge_varargs(kept))
