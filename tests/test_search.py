@@ -13,7 +13,7 @@ from fuzz.queries.editing import is_well_formed
 from fuzz.queries.families import SUBTYPE, universe_of
 from fuzz.search.strategies import growing
 from subtyping import Budget, SubtypingError, Undecided, Universe, clear_caches, is_subtype, reference_is_subtype
-from subtyping.engines import backjumping, search
+from subtyping.engines import backjumping, crowding, search
 from subtyping.engines.counting import Counting
 from subtyping.engines.sweep import Sweep
 from subtyping.engines.symmetry import Symmetry
@@ -29,6 +29,8 @@ def stages(monkeypatch):
     monkeypatch.setattr(search, "_one_witness", lambda *_: None)
     monkeypatch.setattr(backjumping, "_WIDE", -1)
     monkeypatch.setattr(backjumping, "_PATIENCE", 2)
+    monkeypatch.setattr(backjumping, "_COUNTED_DEAD_ENDS", -1)
+    monkeypatch.setattr(crowding, "_FEW_GUESTS", 1)
     said = Counter()
 
     def watch(owner, name, label):
@@ -42,6 +44,7 @@ def stages(monkeypatch):
         monkeypatch.setattr(owner, name, watched)
 
     watch(Counting, "shortage", lambda blamed: blamed is not None)
+    watch(crowding.Crowding, "is_overfull", bool)
     watch(Symmetry, "shape", lambda shape: shape is not None)
     watch(Sweep, "verdict", lambda verdict: verdict)
     return said
@@ -122,6 +125,25 @@ def test_one_member_too_many_is_found_by_counting(guest, seat):
         budget = Budget(60_000)
         sides = seating("Tuple{Vararg{_}}", guest, guests, seat, 24)
         assert is_subtype(*sides, universe=UNIVERSE, budget=budget) == expected
+
+
+@pytest.mark.parametrize("member", ["Tuple{Vararg{_}}", "Box{<:_}"])
+def test_members_that_block_their_neighbours_need_an_independent_set(stages, member):
+    @settings(max_examples=60)
+    @given(st.sets(st.sampled_from(list(itertools.combinations(range(6), 2))), min_size=2), st.integers(2, 4))
+    def agree(edges, guests):
+        vertices = sorted({vertex for pair in edges for vertex in pair})
+        sets = itertools.combinations(vertices, guests)
+        expected = any(edges.isdisjoint(itertools.combinations(chosen, 2)) for chosen in sets)
+        left = members(member.replace("_", "Tag{#}"), guests)
+        right = ", ".join(member.replace("_", f"Union{{S{u}, S{v}}}") for u, v in sorted(edges))
+        names = ", ".join(f"S{vertex}" for vertex in vertices)
+        clear_caches()
+        sides = f"Box{{Union{{{left}}}}}", f"Box{{Union{{{right}}}}} where {{{names}}}"
+        assert is_subtype(*sides, universe=UNIVERSE) == expected
+
+    agree()
+    assert stages["is_overfull", True] and stages["is_overfull", False]
 
 
 def test_steps_do_not_depend_on_where_objects_lie_in_memory():

@@ -10,6 +10,7 @@ from typing import Final
 
 from .agenda import Agenda
 from .counting import Counting
+from .crowding import Crowding
 from .goals import Choice, Goal, Option
 from .nogoods import Guesses, Outcome
 from .preferences import Preferences
@@ -23,6 +24,8 @@ from .symmetry import Symmetry
 _WIDE: Final = 2
 # Counting takes a trial of every option, so it waits until this many failures have been wide.
 _PATIENCE: Final = 4
+# Where counting is enough, the search goes on to meet no more dead ends than this.
+_COUNTED_DEAD_ENDS: Final = 2
 # An option that opens this many choices is a problem in its own right. Only so many get searches of their own.
 _LARGE: Final = 6
 _MAX_CASES: Final = 4
@@ -33,6 +36,10 @@ _SPLIT: Final[Option] = ()
 
 class GaveUp(Exception):
     pass
+
+
+class _Hopeless(Exception):
+    """No guess is to blame: the search's first store has no solution."""
 
 
 class _Level:
@@ -58,6 +65,7 @@ class Backjumping:
         self._guesses = Guesses(start)
         self._preferences = Preferences(in_order)
         self._counting: Counting | None = None
+        self._crowding: tuple[int, Crowding] | None = None  # with the dead end after which it is asked
         self._symmetry: Symmetry | None = None
         self._hoisted: list[Goal] = []
         self._is_sampling = False
@@ -73,6 +81,8 @@ class Backjumping:
                 return None if isinstance(outcome, int) else outcome
             except _StartOver as over:
                 troubled = over.troubled
+            except _Hopeless:
+                return None
             while self._guesses.depth:
                 self._guesses.retract()
             if troubled is None:
@@ -93,6 +103,7 @@ class Backjumping:
             return simpler
         if len(self._hoisted) == _PATIENCE:
             self._counting = Counting(start, self._guesses)
+            self._crowding = self._dead_ends + _COUNTED_DEAD_ENDS, Crowding(start)
         return start
 
     def _deserves_cases(self, start: Store, level: _Level) -> bool:
@@ -154,6 +165,10 @@ class Backjumping:
         self._dead_ends += 1
         if self._dead_ends > self._limit:
             raise GaveUp
+        if self._crowding and self._dead_ends > self._crowding[0]:
+            crowding, self._crowding = self._crowding[1], None
+            if crowding.is_overfull():
+                raise _Hopeless
         if self._dead_ends > self._vary_at:
             self._vary_at *= 2
             raise _StartOver

@@ -7,30 +7,18 @@ solution unless a bipartite matching seats them all.
 
 import functools
 import operator
-from collections.abc import Iterator
-from typing import Final, NamedTuple
+from typing import Final
 
-from ..terms.intern import may_be_diagonal
-from ..terms.nodes import CHOICES, UNKNOWN, Data, Term, Tuple, Var
-from . import rules
+from ..terms.nodes import CHOICES, UNKNOWN, Term, Var
+from .claims import Claim, Rivalry, is_cap, on_lower_bounds, on_parameters, on_variables
 from .dependencies import reach
-from .goals import ROOT, Choice, Goal, Option
+from .goals import Choice, Goal, Option
 from .nogoods import Guesses
 from .splitting import options
-from .store import MANY, NO_BOUNDS, Store
+from .store import Store
 
 _NESTING: Final = 3
 _GRACE: Final = 4_000
-
-
-class Claim(NamedTuple):
-    """An option puts `value` below `seat`. The other fields say what makes that shut other values out."""
-
-    seat: Term
-    value: Term
-    exact: bool = False  # the two are equal
-    site: int = ROOT  # of the use of a variable that may be diagonal
-    cap: Term | None = None  # a union, one member of which has to hold the seat
 
 
 class _Guest:
@@ -48,8 +36,9 @@ class Counting:
         self._start = store
         self._attempt = guesses.attempt
         self._judge = store.scopes.judge
+        self._rivalry = Rivalry(store.scopes)
         self._contested = reach(store, [side for choice in store.choices for side in choice.goal[:2]])
-        self._caps = {choice.goal.left: choice for choice in store.choices if _is_cap(choice)}
+        self._caps = {choice.goal.left: choice for choice in store.choices if is_cap(choice)}
         # Rivalry does not depend on the seat, so one claim stands for all that differ only in that.
         self._values: dict[tuple[object, ...], Claim] = {}
         self._rivals: dict[Claim, set[Claim]] = {}
@@ -90,16 +79,16 @@ class Counting:
             trial = self._attempt(store, option)
             if isinstance(trial, int):
                 continue
-            own = [*_on_variables(store, trial), *_on_parameters(option[0], trial)]
+            own = [*on_variables(store, trial), *on_parameters(trial)]
             left, right, _ = option[0]
             if right in self._caps and not left.flags & CHOICES:
                 own.append(Claim(right, left, cap=self._caps[right].goal.right))
             # A variable that every option uses tells none of them apart.
             own.sort(key=lambda claim: all(claim.seat in other[0].right.variables for other in choice.options[:3]))
             # A mere lower bound shuts out only exact claims, so those have to come first.
-            own += _on_lower_bounds(store, trial) if depth else ()
+            own += on_lower_bounds(store, trial) if depth else ()
             # No other guest could want a variable that the option itself has opened.
-            own = [claim for claim in own if type(claim.seat) is not Var or claim.seat in self._contested]
+            own = [claim for claim in own if self._is_contested(claim.seat)]
             if claim := next(filter(self._is_exclusive, own), None):
                 claims[option] = claim
                 continue
@@ -111,27 +100,19 @@ class Counting:
                 return None
         return claims
 
+    def _is_contested(self, seat: Term) -> bool:
+        return seat in self._contested if type(seat) is Var else not self._contested.isdisjoint(seat.variables)
+
     def _is_exclusive(self, claim: Claim) -> bool:
         others = self._granted.get(claim.seat, {})
         claim = self._values.setdefault(claim[1:], claim)
         rivals = self._rivals.setdefault(claim, set())
         self._judge.spend()
         for other in [other for other in others if other not in rivals]:
-            if not self._are_rivals(claim, other):
+            if not self._rivalry.are_rivals(claim, other):
                 return False
             rivals.add(other)
         return True
-
-    def _are_rivals(self, one: Claim, other: Claim) -> bool:
-        judge, values = self._judge, [one.value, other.value]
-        judge.spend()
-        if one.exact or other.exact:
-            return any(top.exact and not judge.holds(low.value, top.value) for low, top in [(one, other), (other, one)])
-        if one.cap and one.cap is other.cap:
-            tops = judge.candidates(one.value, one.cap)
-            return not any(judge.holds(one.value, top) and judge.holds(other.value, top) for top in tops)
-        twice = ROOT not in (one.site, other.site) and (one.site != other.site or one.site == MANY)
-        return twice and not rules.fits_one_concrete_type(values, values, judge.equal)
 
     def seat_of(self, goal: Goal) -> Option:
         """The option that the goal's choice has in the present matching, if any."""
@@ -188,39 +169,3 @@ class Counting:
 def _changed(before: Store, after: Store) -> set[Var]:
     bounded = {variable for variable, bounds in after.bounds.items() if bounds is not before.bounds.get(variable)}
     return bounded.union([v for v, value in after.settled.items() if value is not before.settled.get(v)])
-
-
-def _is_cap(choice: Choice) -> bool:
-    """Whether the choice puts its whole left side below one member of a known union."""
-    left, right, _ = choice.goal
-    return type(left) is not Var and not (left.flags & CHOICES or right.flags & UNKNOWN)
-
-
-def _on_variables(before: Store, after: Store) -> Iterator[Claim]:
-    for variable in dict.fromkeys(after.touched):
-        if variable in after.settled:
-            yield Claim(variable, after.settled[variable], exact=True)
-        elif may_be_diagonal(variable.usage, variable.lower):
-            bounds, known = after.bounds[variable], before.bounds.get(variable, NO_BOUNDS).counted
-            values = [term for term in bounds.counted if term not in known and not term.flags & UNKNOWN]
-            yield from [Claim(variable, value, site=bounds.site) for value in values]
-
-
-def _on_lower_bounds(before: Store, after: Store) -> Iterator[Claim]:
-    for variable in dict.fromkeys(after.touched):
-        known = before.bounds.get(variable, NO_BOUNDS).lowers
-        lowers = [lower[0] for lower in after.bounds.get(variable, NO_BOUNDS).lowers if lower not in known]
-        yield from [Claim(variable, value) for value in lowers if not value.flags & UNKNOWN]
-
-
-def _on_parameters(goal: Goal, store: Store) -> Iterator[Claim]:
-    """The parameters that have to equal known ones."""
-    waiting = [goal[:2]]
-    for left, right in waiting:
-        if type(left) is Tuple and type(right) is Tuple and right.flags & UNKNOWN:
-            waiting += zip(left.elements, right.elements, strict=False)
-            store.scopes.judge.spend(len(left.elements) // 4)
-        elif type(left) is Data and type(right) is Data and left.head is right.head:
-            for value, seat in zip(left.parts, right.parts, strict=True):
-                if seat.flags & UNKNOWN and type(seat) is not Var:
-                    yield Claim(seat, value, exact=True)

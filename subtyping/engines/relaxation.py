@@ -14,7 +14,7 @@ from ..terms.intern import ANY, BOTTOM, TYPE_HEAD
 from ..terms.nodes import CHOICES, FLEXIBLE, RIGID, UNKNOWN, Data, Term, Tuple, Union, Var, Where
 from .judge import Judge
 from .samples import sample_members
-from .screening import clashes, may_hide_variable
+from .screening import SCREENED_WIDTH, clashes, may_hide_variable
 
 # An answer that was never finished is a yes, which rules nothing out.
 _answers: Final[dict[tuple[Term, Term], bool]] = memo_table()
@@ -97,8 +97,10 @@ class Relaxation:
         for element, slot in zip(left.elements, slots, strict=False):
             if not self.allows(element, slot):
                 return False
-        may_be_empty = left.tail is None or left.length is not None or left.tail.flags & UNKNOWN
-        return bool(may_be_empty) or self.allows(left.tail or BOTTOM, right.tail or ANY)
+        for member in intern.members(left.tail) if left.tail and left.length is None else ():
+            if _is_inhabited(member) and not self.allows(member, right.tail or ANY):
+                return False
+        return True
 
     def _parameters(self, left: Data, right: Data) -> bool:
         if left.head is not right.head and (left.head is TYPE_HEAD or left.head in KIND_HEADS):
@@ -116,3 +118,16 @@ class Relaxation:
             return intern.new_variable(binder.name, lower, upper, binder.usage, role)
 
         return self._bodies.get((term, role)) or self._bodies.setdefault((term, role), open_binders(term, variable)[1])
+
+
+def _is_inhabited(term: Term, depth: int = 4) -> bool:
+    """False if its unknowns may leave the term empty. Then a Vararg of it is held to nothing."""
+    if type(term) is Data or not term.flags & UNKNOWN:
+        return term is not BOTTOM
+    if type(term) is Var:
+        return term.role == FLEXIBLE and term.lower is not BOTTOM and not term.lower.flags & UNKNOWN
+    if type(term) is Union:
+        return depth > 0 and any(_is_inhabited(member, depth - 1) for member in term.parts[:SCREENED_WIDTH])
+    if type(term) is Tuple and len(term.elements) <= SCREENED_WIDTH:
+        return depth > 0 and all(_is_inhabited(element, depth - 1) for element in term.elements)
+    return False

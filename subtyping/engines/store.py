@@ -81,6 +81,7 @@ class Store:
         "bits_used",
         "bounds",
         "choices",
+        "equated",
         "optimistic",
         "reason",
         "scopes",
@@ -94,6 +95,7 @@ class Store:
         self.settled: dict[Var, Term] = {}
         self.choices: list[Choice] = []
         self.touched: list[Var] = []  # the variables changed since this store was copied
+        self.equated: list[Goal] = []  # the equations taken up since then that pin no variable
         # Assume the best of left unions: what fails then, fails for every member.
         self.optimistic = False
         # The goals already taken up. Copies share the older ones, so that a copy stays cheap.
@@ -198,6 +200,7 @@ class Store:
         if urgent:
             self._later.append((goal, self.reason))
         elif self._is_new(frozenset([left, right])):
+            self.equated.append(goal)
             place = Place(max(left.level, right.level) + 1)
             self._push([Goal(left, right, place), Goal(right, left, place)])
         return True
