@@ -62,7 +62,8 @@ class Effort(Judge):
 
     def can_afford_meet(self, left: Term, right: Term) -> bool:
         """Takes out of the allowance what it should cost to close these two terms and intersect them."""
-        self.steps += _STEPS_PER_PAIR * len(left.variables) * len(right.variables)
+        ours, theirs = len(left.variables), len(right.variables)
+        self.steps += _STEPS_PER_PAIR * (ours * theirs or ours + theirs)
         return not self.is_tired
 
     @property
