@@ -180,7 +180,11 @@ class Solver(Judge):
 
     def _variable(self, left: Var, right: Term) -> bool:
         if type(right) is Where and may_hide_variable(right):
-            return self.holds(left.upper, right) or self.witness(left, right) is not None
+            # The search for `left` passes through each variable above it, so those need none of their own.
+            top = left.upper
+            while type(top) is Var:
+                top = top.upper
+            return self.holds(top, right) or self.witness(left, right) is not None
         if type(right) is Var and (left.origin is right or self.holds(left, right.lower)):
             return True
         if type(right) is Union:
