@@ -180,11 +180,13 @@ class Solver(Judge):
 
     def _variable(self, left: Var, right: Term) -> bool:
         if type(right) is Where and may_hide_variable(right):
-            # The search for `left` passes through each variable above it, so those need none of their own.
-            top = left.upper
+            top: Term = left
+            is_named = False
             while type(top) is Var:
+                is_named |= (top.origin or top) in right.variables
                 top = top.upper
-            return self.holds(top, right) or self.witness(left, right) is not None
+            # A right side that names no variable of the chain can take it only by its top.
+            return self.holds(top, right) or (is_named and self.witness(left, right) is not None)
         if type(right) is Var and (left.origin is right or self.holds(left, right.lower)):
             return True
         if type(right) is Union:
