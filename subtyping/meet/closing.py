@@ -7,6 +7,7 @@ import functools
 from collections.abc import Callable, Collection
 from typing import Final
 
+from ..caches import memo_table
 from ..engines.store import NO_BOUNDS
 from ..errors import InvalidType, TooLarge
 from ..terms import intern
@@ -20,6 +21,7 @@ from .effort import Effort
 
 # A bound that goes round in a circle is widened to a closed type, which is costly and says little.
 _LOOSENED_BOUNDS: Final = 2
+_direct: Final[dict[Term, tuple[Var, ...]]] = memo_table()
 _Meet = Callable[[Term, Term], Term]
 
 
@@ -100,10 +102,12 @@ class Solution:
         return [member for member in dict.fromkeys(members) if member is not variable]
 
 
-def _direct_variables(term: Term) -> list[Var]:
+def _direct_variables(term: Term) -> tuple[Var, ...]:
     """The variables that stand in the term itself, and not just in the bounds of those."""
     if len(term.variables) < 2:
-        return list(term.variables)
+        return tuple(term.variables)
+    if (known := _direct.get(term)) is not None:
+        return known
     found: dict[Term, None] = {}
     waiting = [term]
     while waiting:
@@ -112,7 +116,7 @@ def _direct_variables(term: Term) -> list[Var]:
             found[node] = None
             if type(node) is not Var:
                 waiting += reversed(node.parts)
-    return [node for node in found if type(node) is Var]
+    return _direct.setdefault(term, tuple([node for node in found if type(node) is Var]))
 
 
 def closed(term: Term, store: Constraints, own: Collection[Var], meet: _Meet, effort: Effort) -> Term:
@@ -165,7 +169,7 @@ class _Closing:
 
     def _gather(self, term: Term) -> None:
         """Finds the variables to bind. One that is only a link in a chain of bounds is not needed."""
-        waiting = _direct_variables(term)[::-1]
+        waiting = [*reversed(_direct_variables(term))]
         while waiting:
             variable = waiting.pop()
             if variable in self._own and variable not in self._uppers:
