@@ -24,7 +24,7 @@ from .samples import suspects
 from .scoping import narrow_scopes
 from .screening import SupertypeIndex, clashes, escapes, may_hide_variable, set_bits
 from .search import Search
-from .splitting import telling_pieces
+from .splitting import peeled, telling_pieces
 from .store import Store
 
 # A union with more members than this gets an index. A closed question makes do without for a few times.
@@ -225,6 +225,8 @@ class Solver(Judge):
         tuples = [right for right in rights if type(right) is Tuple]
         if len(tuples) == len(rights):
             return Cover(self, taken).uncovered(left, tuples) is None
+        if (rest := peeled(self, left, tuples)) is not left:
+            return self.holds(rest, remaining)
         for piece in telling_pieces(scopes, left, rights, Place(max(left.level, remaining.level))):
             if not self.holds(piece, remaining):
                 return False

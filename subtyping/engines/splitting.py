@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import Final
 
 from ..terms import intern
+from ..terms.intern import BOTTOM
 from ..terms.nodes import CHOICES, SPLITS, Term, Tuple, Union, Var
 from .goals import Choice, Goal, Place, Scopes, below
+from .judge import Judge
 from .samples import count_members, sample_members
 from .screening import clashes
 from .store import Store
@@ -43,14 +45,33 @@ def telling_pieces(scopes: Scopes, left: Tuple, rights: list[Term], place: Place
     return pieces if len(pieces) > 1 else scopes.pieces(left, place.site, place.level, position)
 
 
+def peeled(judge: Judge, left: Tuple, rights: list[Tuple]) -> Term:
+    """`left` without each member of an element's union for which one of `rights` holds all the rest."""
+    for position, element in enumerate(left.elements if rights else ()):
+        if type(element) is Union:
+            kept = []
+            for member in element.parts:
+                judge.spend(len(left.elements) // 8)
+                piece = _with_element(left, position, member)
+                if not any(judge.holds(piece, right) for right in rights):
+                    kept.append(member)
+            if not kept:
+                return BOTTOM
+            left = _with_element(left, position, intern.union(kept))
+    return left
+
+
+def _with_element(left: Tuple, position: int, element: Term) -> Tuple:
+    return intern.tuple_((*left.elements[:position], element, *left.elements[position + 1 :]), left.tail, left.length)
+
+
 def _by_takers(left: Tuple, position: int, rights: list[Term]) -> list[Term]:
     """Splits the union at `position` only so far that the members of a piece rule out the same right sides."""
     slots = _slots(rights, position)
     groups: dict[tuple[bool, ...], list[Term]] = {}
     for member in intern.members(left.elements[position]):
         groups.setdefault(tuple([clashes(member, slot) for slot in slots]), []).append(member)
-    before, after = left.elements[:position], left.elements[position + 1 :]
-    return [intern.tuple_((*before, intern.union(group), *after), left.tail, left.length) for group in groups.values()]
+    return [_with_element(left, position, intern.union(group)) for group in groups.values()]
 
 
 def _slots(rights: list[Term], position: int) -> Counter[Term]:
@@ -76,10 +97,11 @@ def samples(goal: Goal) -> list[Goal]:
 
 
 def _telling_position(left: Tuple, rights: list[Term]) -> int:
-    """The element whose members rule out the most right sides."""
+    """The element whose members rule out the most right sides. A union goes before the bound of a variable."""
 
-    def ruled_out(position: int) -> int:
-        members = intern.members(left.elements[position])
-        return sum([n for slot, n in _slots(rights, position).items() for member in members if clashes(member, slot)])
+    def ruled_out(position: int) -> tuple[int, int]:
+        element, slots = left.elements[position], _slots(rights, position).items()
+        count = sum([n for slot, n in slots for member in intern.members(element) if clashes(member, slot)])
+        return count, element.flags & SPLITS
 
     return max([index for index, element in enumerate(left.elements) if element.flags & CHOICES], key=ruled_out)

@@ -15,7 +15,7 @@ from ..syntax.universe import Universe, as_type
 from ..terms import intern
 from ..terms.binding import with_parts
 from ..terms.build import Vararg, make_tuple, make_union
-from ..terms.intern import BOTTOM
+from ..terms.intern import BOTTOM, TUPLE_HEAD
 from ..terms.nodes import OPENS, Term, Tuple, Union, Where
 from ..terms.order import compare
 from .effort import ALLOWANCE, Effort, share
@@ -25,6 +25,10 @@ from .widening import Widener
 
 # About how many intersections of their closed parts two types with variables call for.
 _INNER_MEETS: Final = 4
+_MANY_MEMBERS: Final = 8
+_LARGE_MEMBER: Final = 24
+# Once more members of a bulky union than this have met the other side only loosely, one side stands for the result.
+_FEW_INEXACT: Final = 2
 _meets: Final[dict[tuple[Term, Term, int], Term]] = memo_table()
 _indexes: Final[dict[Term, OverlapIndex]] = memo_table()
 
@@ -69,24 +73,34 @@ class Intersector(Solver):
             return self._meet_union(*((left, right) if type(left) is Union else (right, left)), allowance)
         if type(left) is Tuple and type(right) is Tuple:
             return self._meet_tuples(left, right, allowance)
-        simple = [Widener(self).simplified(side) for side in (left, right)]
+        # Most of a bulky union is gone from the result, so only what is left of it is compared pair by pair.
+        bulky = _is_bulky(intern.core(left)) or _is_bulky(intern.core(right))
+        simple = [Widener(self).simplified(side, intern.union if bulky else make_union) for side in (left, right)]
         first, second = map(narrow_scopes, simple)
-        plain = (first, second) != (left, right) and Where not in (type(first), type(second))
+        kinds = type(first), type(second)
+        plain = (first, second) != (left, right) and (Where not in kinds or (bulky and Union in kinds))
         result = self.meet(first, second, allowance) if plain else self._meet_open(first, second, allowance)
-        return result if [first, second] == simple else _with_unions_simplified(result, {})
+        return result if [first, second] == simple and not bulky else _with_unions_simplified(result, {})
 
     def _meet_union(self, union: Term, other: Term, allowance: int) -> Term:
         members = self._may_overlap(union, other)
         self.spend(len(members) // 4)
-        whole: list[Term] = []
+        pieces: list[Term] = []
+        rest = other
         if type(other) is Union:
             # A member that lies within the other side need not meet each member of it.
-            whole = [*self._within(union, other), *self._within(other, union)]
-            done = frozenset(whole)
+            pieces = [*self._within(union, other), *self._within(other, union)]
+            done = frozenset(pieces)
             members = [member for member in members if member not in done]
-            other = intern.union([member for member in other.parts if member not in done])
+            rest = intern.union([member for member in other.parts if member not in done])
         each = share(allowance, len(members))
-        return make_union(whole + [self.meet(member, other, each) for member in members])
+        bulky, inexact = _is_bulky(union), 0
+        for member in members:
+            pieces.append(piece := self.meet(member, rest, each))
+            inexact += bulky and not (self.holds(piece, member) and self.holds(piece, other))
+            if inexact > _FEW_INEXACT:
+                return min(other, union, key=lambda side: side.size)
+        return make_union(pieces)
 
     def _within(self, union: Term, other: Term) -> list[Term]:
         present = frozenset(other.parts)
@@ -119,19 +133,28 @@ class Intersector(Solver):
             left, right = right, left
         surplus = len(left.elements) - len(right.elements)
         slots = right.elements + (right.tail or BOTTOM,) * surplus
-        elements = []
+        pairs = list(zip(left.elements, slots, strict=True))
         each = share(allowance, sum([bool(part.flags & OPENS) for part in (*left.parts, *right.parts)]) // 2)
-        for element, slot in zip(left.elements, slots, strict=True):
-            elements.append(self.meet(element, slot, each))
-            if elements[-1] is BOTTOM:
+        # One empty position empties the whole, and a small one shows that soonest.
+        met = {}
+        for pair in sorted(pairs, key=lambda pair: pair[0].size + pair[1].size):
+            met[pair] = self.meet(*pair, each)
+            if met[pair] is BOTTOM:
                 return BOTTOM
         rest = Vararg(self.meet(left.tail, right.tail, each)) if left.tail and right.tail else None
-        return make_tuple(elements, rest)
+        return make_tuple([met[pair] for pair in pairs], rest)
 
     def is_exact(self, left: Term, right: Term) -> bool:
         """A sound result that is below both sides is their intersection."""
         result = self.meet(left, right)
         return self.holds(result, left) and self.holds(result, right)
+
+
+def _is_bulky(term: Term) -> bool:
+    """Whether this is a union of many large tuples, which are costly to meet one by one and to compare."""
+    if type(term) is not Union or len(term.parts) <= _MANY_MEMBERS:
+        return False
+    return sum([member.head is TUPLE_HEAD and member.size > _LARGE_MEMBER for member in term.parts]) > _MANY_MEMBERS
 
 
 def _with_unions_simplified(term: Term, done: dict[Term, Term]) -> Term:

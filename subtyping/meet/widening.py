@@ -1,6 +1,6 @@
 """Binds the variables of an intersection's result, and widens away those that say nothing."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from ..engines.budget import Meter
 from ..terms import intern
@@ -23,13 +23,13 @@ class Widener:
             self._loosened[term] = self.bind(variables, term, _diagonal(variables))
         return self._loosened[term]
 
-    def simplified(self, term: Term) -> Term:
+    def simplified(self, term: Term, join: Callable[[list[Term]], Term] = make_union) -> Term:
         """An equal type, with each `where` inside its union, and no variable that only stands for its upper bound."""
         variables, body = open_binders(term)
         if not variables or (type(body) is not Union and all(v.usage == Usage.INVARIANT for v in variables)):
             return term
         diagonal = _diagonal(variables)
-        return make_union([self.bind(variables, member, diagonal) for member in intern.members(body)])
+        return join([self.bind(variables, member, diagonal) for member in intern.members(body)])
 
     def bind(self, variables: list[Var], body: Term, diagonal: Collection[Var]) -> Term:
         """Binds the variables such that only those in `diagonal` can be, and drops those that say nothing."""
