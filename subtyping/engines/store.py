@@ -37,10 +37,11 @@ from ..terms.nodes import (
 from . import rules
 from .goals import ROOT, Choice, Goal, Place, Scopes, below, pinned
 from .scoping import narrow_scopes
-from .screening import SCREENED_WIDTH, clashes, may_hide_variable
+from .screening import SCREENED_WIDTH, clashes, escapes, may_hide_variable
 
 MANY: Final = -1
 _RECENT: Final = 64
+_FEW_WAYS: Final = 4
 # Steps are charged this many at a time, as the call costs a good part of one.
 _UNPAID: Final = 64
 
@@ -292,6 +293,9 @@ class Store:
         universal = splits and goal.place.outermost
         # In one environment, a way that takes one piece of a variable takes it whole, or else goes by its bound.
         may_split = splits and not universal and type(goal.left) is not Var
+        if may_split and len(ways) > _FEW_WAYS:
+            # Here a way has to take the whole left side, and the split will find the others again.
+            ways = [way for way in ways if not escapes(way.left, way.right)]
         return self.offer(Choice(goal, tuple([(way,) for way in ways]), universal, may_split))
 
     def below_tuple(self, goal: Goal, left: Tuple, right: Tuple, place: Place) -> bool:

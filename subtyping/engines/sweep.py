@@ -14,6 +14,7 @@ from .backjumping import Backjumping, GaveUp
 from .dependencies import open_variables, reach
 from .goals import Choice, Goal, Option, below
 from .samples import count_members
+from .screening import escapes
 from .splitting import split
 from .store import MANY, Store
 
@@ -40,6 +41,18 @@ def _solved(store: Store, dead_ends: int) -> Store | None:
         return Backjumping(store, in_order=True, dead_ends=dead_ends).solve()
     except GaveUp:
         return None
+
+
+def _by_one_member(store: Store, choice: Choice) -> Store | None:
+    """The store with the choice made by an option that leaves no union to split."""
+    store.scopes.judge.spend(len(choice.options))
+    for option in choice.options:
+        if not escapes(option[0].left, option[0].right):
+            trial = store.branch()
+            fits = trial.add(option) and not any(inner.universal for inner in trial.choices)
+            if solved := fits and _solved(trial, _DEAD_ENDS):
+                return solved
+    return None
 
 
 class Sweep:
@@ -113,10 +126,12 @@ class Sweep:
             self._complete, self._too_deep = False, True
 
     def _taken_whole(self, store: Store, choice: Choice) -> Store | None:
-        """The pieces of a variable with a long chain of bounds would each go the same way, at the same cost."""
+        """The pieces of a long chain of bounds, or of a tuple that one member holds, would each go the same way."""
         left, right, place = choice.goal
-        if type(left) is not Var or place is None or count_members(left) <= _FEW_MEMBERS:
+        if place is None or count_members(left) <= _FEW_MEMBERS:
             return None
+        if type(left) is not Var:
+            return _by_one_member(store, choice)
         trial = store.branch()
         fits = trial.add([below(left, right, place.shared())])
         return _solved(trial, _DEAD_ENDS + 2 * count_members(left)) if fits else None
