@@ -16,7 +16,7 @@ from .nogoods import Guesses, Outcome
 from .preferences import Preferences
 from .propagation import is_plausible, propagate
 from .samples import MANY_MEMBERS, count_members
-from .splitting import samples, split, with_small_ones_split
+from .splitting import burdened_sample, samples, split, with_small_ones_split
 from .store import Store
 from .symmetry import Symmetry
 
@@ -220,7 +220,7 @@ class Backjumping:
         if self._splits_since_failure.bit_count() > 1:
             return None
         trial = level.store.branch()
-        if not trial.add(goals, level.choice.reason):
+        if not trial.add(burdened_sample(level.store, goal) + goals, level.choice.reason):
             return trial.reason
         self._is_sampling = True
         try:

@@ -5,6 +5,7 @@ from typing import Final
 from ..caches import memo_table
 from ..terms import intern
 from ..terms.binding import close_around_part, open_binders
+from ..terms.intern import TUPLE_HEAD
 from ..terms.nodes import Term, Tuple, Union, Var, Where
 
 _SHARED: Final = -1
@@ -57,18 +58,26 @@ def _bind_in_union(variables: list[Var], body: Union, done: dict[tuple[object, T
 def _bind_in_tuple(variables: list[Var], body: Tuple, done: dict[tuple[object, Term], Term]) -> Term:
     owners: dict[Var, int] = {}
     for position, part in enumerate(body.parts):
-        # `S where S<:B` would turn into B, and a variable in B would then count as used here.
-        stays = position >= len(body.elements) or (type(part) is Var and len(part.variables) > 1)
         for variable in part.variables:
-            owners[variable] = _SHARED if stays or variable in owners else position
+            owners[variable] = _SHARED if position >= len(body.elements) or variable in owners else position
+    private = {variable for variable in variables if owners[variable] != _SHARED}
+    for part in body.elements:
+        # `S where S<:B` would turn into B, and a variable in B that is used elsewhere would then count as used here.
+        if type(part) is Var and len(part.variables) > 1 and (not part.variables <= private or _unrolls(part)):
+            owners |= dict.fromkeys(part.variables, _SHARED)
     groups: dict[int, list[Var]] = {}
     for variable in variables:
         groups.setdefault(owners[variable], []).append(variable)
     shared = groups.pop(_SHARED, [])
     elements = list(body.elements)
-    for position, private in groups.items():
-        elements[position] = _bind(private, elements[position], done)
+    for position, own in groups.items():
+        elements[position] = _bind(own, elements[position], done)
     return _close(shared, intern.tuple_(tuple(elements), body.tail, body.length))
+
+
+def _unrolls(variable: Var) -> bool:
+    """Whether its bounds hold tuples, so that writing them out would lead to the same question a level down."""
+    return any(member.head is TUPLE_HEAD for link in variable.variables for member in intern.members(link.upper))
 
 
 def _close(variables: list[Var], body: Term) -> Term:

@@ -9,7 +9,7 @@ from ..terms.intern import BOTTOM
 from ..terms.nodes import CHOICES, SPLITS, Term, Tuple, Union, Var
 from .goals import Choice, Goal, Place, Scopes, below
 from .judge import Judge
-from .samples import count_members, sample_members
+from .samples import count_members, hardest_member, sample_members
 from .screening import clashes
 from .store import Store
 
@@ -94,6 +94,20 @@ def with_small_ones_split(store: Store) -> Store | None:
 
 def samples(goal: Goal) -> list[Goal]:
     return [goal._replace(left=member) for member in sample_members(goal.left)]
+
+
+def burdened_sample(store: Store, goal: Goal) -> list[Goal]:
+    """The goal for the member that takes, at each union, the unknown which was first given a lower bound."""
+
+    def pick(element: Term) -> Term:
+        bounds = {m: store.bounds[m].lowers for m in intern.members(element) if type(m) is Var and m in store.bounds}
+        given = [member for member in bounds if bounds[member]]
+        return min(given, key=lambda member: min(bounds[member].values())) if given else element
+
+    left = goal.left
+    if type(left) is not Tuple or (elements := tuple(map(pick, left.elements))) == left.elements:
+        return []
+    return [goal._replace(left=hardest_member(intern.tuple_(elements, left.tail, left.length)))]
 
 
 def _telling_position(left: Tuple, rights: list[Term]) -> int:

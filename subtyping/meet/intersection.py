@@ -26,7 +26,7 @@ from .widening import Widener
 # About how many intersections of their closed parts two types with variables call for.
 _INNER_MEETS: Final = 4
 _MANY_MEMBERS: Final = 8
-_LARGE_MEMBER: Final = 24
+_LARGE_MEMBER: Final = 10
 # Once more members of a bulky union than this have met the other side only loosely, one side stands for the result.
 _FEW_INEXACT: Final = 2
 _meets: Final[dict[tuple[Term, Term, int], Term]] = memo_table()
