@@ -14,7 +14,9 @@ from fuzz.queries.families import SUBTYPE, universe_of
 from fuzz.search.strategies import growing
 from subtyping import Budget, SubtypingError, Undecided, Universe, clear_caches, is_subtype, reference_is_subtype
 from subtyping.engines import backjumping, crowding, search
+from subtyping.engines.bindings import least_values
 from subtyping.engines.counting import Counting
+from subtyping.engines.solver import Solver
 from subtyping.engines.sweep import Sweep
 from subtyping.engines.symmetry import Symmetry
 
@@ -144,6 +146,19 @@ def test_members_that_block_their_neighbours_need_an_independent_set(stages, mem
 
     agree()
     assert stages["is_overfull", True] and stages["is_overfull", False]
+
+
+def test_the_values_for_a_variable_with_a_wide_bound_take_quadratic_work():
+    def work(count):
+        ours, theirs = (members(f"Tag{{#}}, Tuple{{{name}#, Cat}}", count) for name in "TS")
+        call = f"Tuple{{Union{{Cat, W}} where W<:Tuple{{Union{{{ours}}}}}}} where {{{members('T#<:Box', count)}}}"
+        bound = f"Tuple{{Vararg{{Union{{{theirs}, X}}}}}}"
+        signature = f"Tuple{{Union{{Cat, W}} where W<:{bound}}} where {{X, {members('S#<:Tag{#}', count)}}}"
+        clear_caches()
+        least_values(solver := Solver(), UNIVERSE.parse(call), UNIVERSE.parse(signature))
+        return solver.steps
+
+    assert work(48) < 4.5 * work(24)
 
 
 def test_steps_do_not_depend_on_where_objects_lie_in_memory():

@@ -8,13 +8,14 @@ all members, and it solves independent groups of goals apart and remembers their
 from collections.abc import Hashable
 from typing import Final
 
-from ..terms.nodes import Tuple, Var
+from ..terms import intern
+from ..terms.nodes import Term, Tuple, Var
 from .agenda import is_guess, offers_nothing
 from .backjumping import Backjumping, GaveUp
 from .dependencies import independent_groups, state_key
 from .goals import Choice, below
 from .propagation import propagate
-from .samples import hardest_member
+from .samples import count_members, hardest_member
 from .screening import SCREENED_WIDTH
 from .splitting import split
 from .store import Store
@@ -54,7 +55,7 @@ class Search:
         # Julia takes the first members that fit, and its static parameters show it.
         greedy = sum(widths) <= _FEW_OPTIONS or (max(widths) <= SCREENED_WIDTH and (many or self._least_values))
         solved = _first_fit(store) if greedy else None
-        if solved is None and lefts and (many or not greedy):
+        if solved is None and lefts and (many or not greedy or any(map(_has_wide_bound, lefts))):
             solved = _one_witness(store, store.choices, _FEW_DEAD_ENDS)
         return solved or self._solve_groups(store)
 
@@ -147,6 +148,11 @@ class Search:
             if self._resume(trial, len(store.settled)) is None:
                 return False
         return True
+
+
+def _has_wide_bound(left: Term) -> bool:
+    """Split, such a variable would have its whole bound checked again for each piece."""
+    return any(type(member) is Var and count_members(member) > SCREENED_WIDTH for member in intern.members(left))
 
 
 def _sample_fails(store: Store) -> bool:
