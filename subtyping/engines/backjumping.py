@@ -22,6 +22,7 @@ from .symmetry import Symmetry
 
 # A failure that blames more guesses than this teaches little. Made first, its choice may show the real cause.
 _WIDE: Final = 2
+_LONG_JUMP: Final = 8
 # Counting takes a trial of every option, so it waits until this many failures have been wide.
 _PATIENCE: Final = 4
 # Where counting is enough, the search goes on to meet no more dead ends than this.
@@ -131,7 +132,7 @@ class Backjumping:
                 level.options, level.blamed = iter(()), shortage
             while (trial := self._next_trial(levels[-1])) is None:
                 blamed = self._dead_end(levels[-1])
-                if blamed.bit_count() > _WIDE and len(self._hoisted) < _PATIENCE and not outer:
+                if self._is_costly(blamed) and len(self._hoisted) < _PATIENCE and not outer:
                     origin = levels[-1]
                     while opener := guesses.latest_of(origin.choice.reason):
                         origin = levels[opener - 1]
@@ -151,6 +152,12 @@ class Backjumping:
             guesses.retract()
         store.choices = []
         return store
+
+    def _is_costly(self, blamed: int) -> bool:
+        """Whether a failure teaches little, or is one of several that each undo many sound guesses."""
+        undone = self._guesses.depth - self._guesses.latest_of(blamed)
+        repeated = bool(blamed) and not self._hoisted and self._dead_ends > 1 and undone > _LONG_JUMP
+        return repeated or blamed.bit_count() > _WIDE
 
     def _dead_end(self, level: _Level) -> int:
         """Learns from a choice that has no option left, and returns the guesses to blame."""

@@ -37,15 +37,19 @@ def hardest_member(left: Term) -> Term:
     return _member(left, _least_concrete, _hardest)
 
 
+def first_member(left: Term) -> Term:
+    return _member(left, lambda members: members[0], _first)
+
+
 def sample_members(left: Term) -> list[Term]:
     """The hardest member, and the first, which may be at odds with it if they share an environment."""
-    return [hardest_member(left), _member(left, lambda members: members[0], _first)]
+    return [hardest_member(left), first_member(left)]
 
 
 def suspects(left: Tuple) -> list[Term]:
     """The hardest member, and the one like it whose variables keep to the first members of their bounds."""
     elements = tuple([_least_concrete(intern.members(element) or (element,)) for element in left.elements])
-    shallow = _member(intern.tuple_(elements, left.tail, left.length), lambda members: members[0], _first)
+    shallow = first_member(intern.tuple_(elements, left.tail, left.length))
     return [hardest_member(left), shallow]
 
 

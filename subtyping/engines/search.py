@@ -5,7 +5,7 @@ search looks for one witness depth-first. It splits a left union only if no sing
 all members, and it solves independent groups of goals apart and remembers their outcomes.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Final
 
 from ..terms import intern
@@ -15,7 +15,7 @@ from .backjumping import Backjumping, GaveUp
 from .dependencies import independent_groups, state_key
 from .goals import Choice, below
 from .propagation import propagate
-from .samples import count_members, hardest_member
+from .samples import count_members, first_member, hardest_member
 from .screening import SCREENED_WIDTH
 from .splitting import split
 from .store import Store
@@ -48,7 +48,7 @@ class Search:
         if not store.choices:
             return store
         lefts = [choice.goal.left for choice in store.choices if choice.universal]
-        if any(left.depth > _DEEP for left in lefts) and _sample_fails(store):
+        if any(left.depth > _DEEP for left in lefts) and _sample_fails(store, hardest_member):
             return None
         widths = [len(choice.options) for choice in store.choices]
         many = len(widths) > _MANY_CHOICES
@@ -97,7 +97,7 @@ class Search:
                 return True
             if (verdict := Sweep(store, group).verdict()) is not None:
                 return verdict
-            if _sample_fails(store.branch(group)):
+            if any(_sample_fails(store.branch(group), sample) for sample in (hardest_member, first_member)):
                 return False
             if _one_witness(store, group, _DEAD_ENDS + 6 * len(group)):
                 return True
@@ -155,11 +155,11 @@ def _has_wide_bound(left: Term) -> bool:
     return any(type(member) is Var and count_members(member) > SCREENED_WIDTH for member in intern.members(left))
 
 
-def _sample_fails(store: Store) -> bool:
-    """Whether the goals fail for the hardest member of each left side."""
+def _sample_fails(store: Store, sample: Callable[[Term], Term]) -> bool:
+    """Whether the goals fail for one member of each left side."""
     trial = store.branch([choice for choice in store.choices if not choice.universal])
     goals = [choice.goal for choice in store.choices if choice.universal]
-    if not trial.add([goal._replace(left=hardest_member(goal.left)) for goal in goals]):
+    if not trial.add([goal._replace(left=sample(goal.left)) for goal in goals]):
         return True
     trial.choices = [choice for choice in trial.choices if not choice.universal]
     try:

@@ -5,14 +5,20 @@ than Julia's would be as wrong as less.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
+from ..caches import memo_table
 from ..errors import InvalidType, TooLarge
 from ..limits import MAX_WIDTH
 from . import intern
 from .binding import close_around_part, close_binders, open_binders
 from .intern import ANY, BOTTOM, TYPE_HEAD
 from .nodes import Data, Offset, Services, Term, Tuple, Union, Value, Var, Where, require_type
+
+# Substitution builds the same wide unions again and again. Types are built outside queries too, so this is capped.
+_unions: Final[dict[Term, Term]] = memo_table()
+_REMEMBERED_WIDTHS: Final = range(5, 129)
+_MAX_UNIONS: Final = 1_024
 
 
 class Vararg(NamedTuple):
@@ -66,6 +72,14 @@ def make_union(arguments: Iterable[Term]) -> Term:
         return flat
     if ANY in flat.parts:
         return ANY
+    if len(flat.parts) not in _REMEMBERED_WIDTHS:
+        return _simplified(flat)
+    if len(_unions) > _MAX_UNIONS:
+        _unions.clear()
+    return _unions.get(flat) or _unions.setdefault(flat, _simplified(flat))
+
+
+def _simplified(flat: Union) -> Term:
     kept = Services.maximal([member for member in flat.parts if not member.variables])
     if flat.variables:
         kept += [member for member in flat.parts if member.variables]
