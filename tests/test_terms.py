@@ -102,3 +102,14 @@ def test_a_result_that_is_small_only_as_a_graph_prints_and_parses():
     result = intersect(left, f"Tuple{{{refs.replace('T', 'S')}, {pairs}}} where {{S0, {theirs}}}")
     assert result.size > 2**40 and len(str(result)) < 10_000
     assert parse(str(result)) is result is pickle.loads(pickle.dumps(result))
+
+
+@pytest.mark.parametrize(("links", "members"), [(3, 1), (4, 2)])
+def test_a_union_keeps_both_of_two_tangled_members_and_means_the_same(links, members):
+    chain = ", ".join(f"S{i + 1}<:Union{{Tuple{{S{i}}}, S{i}}}" for i in range(links))
+    narrow, wide = [parse(f"Tuple{{Ref{{S{links}}}, {last}}} where {{S0, {chain}}}") for last in ("Int", "Real")]
+    union = union_of(narrow, wide)
+    assert str(union).count("Ref") == members
+    assert is_subtype(union, wide)
+    assert is_subtype(wide, union)
+    assert parse(str(union)) is union

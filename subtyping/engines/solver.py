@@ -26,6 +26,7 @@ from .screening import SupertypeIndex, clashes, escapes, may_hide_variable, set_
 from .search import Search
 from .splitting import peeled, telling_pieces
 from .store import Store
+from .tangles import is_tangled
 
 # A union with more members than this gets an index. A closed question makes do without for a few times.
 _WIDE: Final = 8
@@ -238,20 +239,26 @@ class Solver(Judge):
         return Search().solve(store) if store.expand(outermost_goal(left, right)) and store.add([]) else None
 
     def maximal(self, members: list[Term]) -> list[Term]:
-        """The members that are below no other one. Of two equal members the first stays, or a huge one."""
+        """The members that are below no other one. Of two equal members the first stays, or a huge one.
+
+        Two tangled members are not compared: the union means the same with both.
+        """
         # Only an equal type is above a concrete one, and equal regular types are identical.
         wide = [member for member in members if member.flags & IRREGULAR or not intern.is_leaf(member)]
         if len(members) < 2 or not (wide or any(member.head in KIND_HEADS for member in members)):
             return members
         index = SupertypeIndex(members) if len(members) > _WIDE else None
         kept = dict.fromkeys(members)
+        tangled = {member for member in wide if type(member) is Where and is_tangled(member)}
         # A yes is found sooner than a no, and a small member is likely to be below a large one.
         for position in sorted(range(len(members)), key=lambda position: members[position].size):
             member = members[position]
             others = set_bits(index.above(member), len(members)) if index else range(len(members))
             for place in sorted(others, key=lambda place: -members[place].size) if member in kept else ():
                 other = members[place]
-                if other is not member and other in kept and self.holds(member, other):
+                if other is member or other not in kept or (member in tangled and other in tangled):
+                    continue
+                if self.holds(member, other):
                     if place < position or other.size > _HUGE or not self.holds(other, member):
                         del kept[member]
                         break

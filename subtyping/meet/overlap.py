@@ -9,11 +9,14 @@ from ..terms import intern
 from ..terms.builtins import KIND_HEADS
 from ..terms.nodes import IRREGULAR, Data, Term, Tuple
 
+_DEPTH: Final = 2
 _INDEX_DEPTH: Final = 4
 _Path = tuple[Hashable, ...]
 
 
-def plainly_disjoint(left: Term, right: Term, ours: Binders = None, theirs: Binders = None, depth: int = 2) -> bool:
+def plainly_disjoint(
+    left: Term, right: Term, ours: Binders = None, theirs: Binders = None, depth: int = _DEPTH
+) -> bool:
     """A quick look at names, lengths, upper bounds and fixed parameters. False settles nothing."""
     if left is right:
         return False
@@ -28,7 +31,8 @@ def plainly_disjoint(left: Term, right: Term, ours: Binders = None, theirs: Bind
         shorter = min(left, right, key=lambda side: len(side.elements))
         if len(left.elements) != len(right.elements) and shorter.tail is None:
             return True
-        for first, second in zip(left.elements[: depth and SCREENED_WIDTH], right.elements, strict=False):
+        elements = left.elements if depth == _DEPTH else left.elements[: depth and SCREENED_WIDTH]
+        for first, second in zip(elements, right.elements, strict=False):
             if plainly_disjoint(first, second, ours, theirs, depth - 1):
                 return True
         return False

@@ -1,6 +1,8 @@
 """Binds the variables of an intersection's result, and widens away those that say nothing."""
 
 from collections.abc import Callable, Collection
+from itertools import count
+from typing import Final
 
 from ..engines.budget import Meter
 from ..terms import intern
@@ -9,6 +11,9 @@ from ..terms.build import make_union, make_variable
 from ..terms.intern import may_be_diagonal
 from ..terms.nodes import Term, Tuple, Union, Var, Where
 from ..terms.occurrences import Usage
+
+# A chain of diagonal bounds frees one variable a round, and to drop one that does no harm is only tidier.
+_TIDY_ROUNDS: Final = 8
 
 
 class Widener:
@@ -33,22 +38,23 @@ class Widener:
 
     def bind(self, variables: list[Var], body: Term, diagonal: Collection[Var]) -> Term:
         """Binds the variables such that only those in `diagonal` can be, and drops those that say nothing."""
-        while True:
+        for rounds in count():
             while type(body) is Var and body in variables:
                 body = body.upper
             variables = [variable for variable in variables if variable in body.variables]
             self._meter.spend(3 * len(variables))
             whole = close_binders(variables, body)
-            idle = _idle(variables, whole, diagonal)
+            idle = _idle(variables, whole, diagonal, tidy=rounds < _TIDY_ROUNDS)
             if not idle:
-                return whole
+                break
             widening = _Widening(self._meter, idle)
             renewed = widening.renewed(variables)
             diagonal = {new for old, new in zip(variables, renewed, strict=True) if old in diagonal}
             variables, body = renewed, widening.of(body)
+        return whole
 
 
-def _idle(variables: list[Var], whole: Term, diagonal: Collection[Var]) -> set[Var]:
+def _idle(variables: list[Var], whole: Term, diagonal: Collection[Var], tidy: bool) -> set[Var]:
     """Those of the variables that `whole` binds whose covariant uses should give way to their upper bounds."""
     usages, binder = [], whole
     for _ in variables:
@@ -65,7 +71,7 @@ def _idle(variables: list[Var], whole: Term, diagonal: Collection[Var]) -> set[V
         # Once the bound that it stands in is written out, a variable may turn out to be repeated.
         if variable in diagonal and variable in exposed:
             exposed |= variable.upper.variables
-        elif variable not in diagonal if repeated else not _in_lower_bounds(body, lowers) & 1:
+        elif variable not in diagonal if repeated else tidy and not _in_lower_bounds(body, lowers) & 1:
             idle.add(variable)
             exposed |= variable.upper.variables
     return idle
