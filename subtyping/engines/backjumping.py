@@ -5,6 +5,7 @@ search goes straight back to the latest of those, and makes the troubled choice 
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
@@ -69,6 +70,7 @@ class Backjumping:
         self._crowding: tuple[int, Crowding] | None = None  # with the dead end after which it is asked
         self._symmetry: Symmetry | None = None
         self._hoisted: list[Goal] = []
+        self._failures: Counter[Goal] = Counter()
         self._is_sampling = False
         self._dead_ends = self._splits_since_failure = 0
         self._vary_at = _FIRST_VARIATION + 2 * len(start.choices)
@@ -76,9 +78,10 @@ class Backjumping:
     def solve(self) -> Store | None:
         """The store with all its choices made. None of them may be universal."""
         start: Store | None = self._start
+        worst: list[Goal] = []
         while start is not None:
             try:
-                outcome = self._descend(start, Agenda(start, self._hoisted))
+                outcome = self._descend(start, Agenda(start, self._hoisted + worst))
                 return None if isinstance(outcome, int) else outcome
             except _StartOver as over:
                 troubled = over.troubled
@@ -88,6 +91,8 @@ class Backjumping:
                 self._guesses.retract()
             if troubled is None:
                 self._preferences.vary()
+                # A choice that keeps failing may do so whatever was guessed before it.
+                worst = [max([choice.goal for choice in start.choices], key=self._failures.__getitem__)]
             elif self._deserves_cases(start, troubled):
                 return self._by_cases(start, troubled.choice)
             else:
@@ -164,6 +169,7 @@ class Backjumping:
         blamed = self._guesses.ours(level.blamed)
         level.store.scopes.judge.spend(2)
         self._guesses.learn(blamed)
+        self._failures[level.choice.goal] += 1
         if blamed:
             self._count_dead_end()
         return blamed

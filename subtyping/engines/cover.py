@@ -141,9 +141,9 @@ class Cover:
         rows, owners = [], []
         for right, mask in users.items():
             if not clashes(left, right):
-                if type(right) is not Tuple:
+                if type(unrolled := narrow_scopes(right, unroll=True)) is not Tuple:
                     return None
-                if row := self._row(left, right):
+                if row := self._row(left, unrolled):
                     rows.append(row)
                     owners.append(mask)
         prefixes: dict[int, tuple[Term, ...]] = {(1 << len(rows)) - 1: ()}

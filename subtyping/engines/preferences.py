@@ -79,6 +79,8 @@ class Preferences:
                 in_step and _height(left) > _height(right),
                 (left is whole) == self._bound_first,
                 right is not partner,
+                # Put below a chain of bounds, a plain type burdens every link.
+                not (left.variables or self._in_order) and _height(right) >= _CHAIN,
                 -len(landmarks & _landmarks(right)) if landmarks else 0,
                 len(used & right.variables),
                 spare,

@@ -10,69 +10,79 @@ from ..terms.nodes import Term, Tuple, Union, Var, Where
 
 _SHARED: Final = -1
 _narrowest: Final[dict[Term, Term]] = memo_table()
+_unrolled: Final[dict[Term, Term]] = memo_table()
 
 
 class _WouldBeDiagonal(Exception):
     """A variable that is invariant in one member of a union would be diagonal in another, if bound apart."""
 
 
-def narrow_scopes(term: Term) -> Term:
-    """An equal type, with each outer variable bound around only the element or member that uses it."""
+def narrow_scopes(term: Term, unroll: bool = False) -> Term:
+    """An equal type, with each outer variable bound around only the element or member that uses it.
+
+    Only with `unroll` is a chain of bounds through tuples written out at its element.
+    """
     if type(term) is not Where or type(term.core) not in (Tuple, Union):
         return term
-    result = _narrowest.get(term)
+    known = _unrolled if unroll else _narrowest
+    result = known.get(term)
     if result is None:
-        variables, body = open_binders(term)
         try:
-            result = _bind(variables, body, {})
+            result = _Narrowing(unroll).bind(*open_binders(term))
         except _WouldBeDiagonal:
             result = term
-        _narrowest[term] = _narrowest[result] = result
+        known[term] = known[result] = result
     return result
 
 
-def _bind(variables: list[Var], body: Term, done: dict[tuple[object, Term], Term]) -> Term:
-    variables = [variable for variable in variables if variable in body.variables]
-    if not variables:
-        return body
-    key = tuple(variables), body
-    if key not in done:
-        if type(body) is Union:
-            done[key] = _bind_in_union(variables, body, done)
-        elif type(body) is Tuple:
-            done[key] = _bind_in_tuple(variables, body, done)
-        else:
-            done[key] = _close(variables, body)
-    return done[key]
+class _Narrowing:
+    __slots__ = ("_done", "_unroll")
 
+    def __init__(self, unroll: bool) -> None:
+        self._unroll = unroll
+        self._done: dict[tuple[object, Term], Term] = {}
 
-def _bind_in_union(variables: list[Var], body: Union, done: dict[tuple[object, Term], Term]) -> Term:
-    # Bound by itself, a bare variable would turn into its upper bound, which does not take all that it does.
-    bare = set(variables).intersection(body.parts)
-    if len(bare) == 1 and len(next(iter(bare)).variables) > 1:
-        return _close(variables, body)
-    members = [_bind(variables, member, done) for member in body.parts if member not in bare]
-    return intern.union([*members, _close(variables, intern.union(bare))])
+    def bind(self, variables: list[Var], body: Term) -> Term:
+        variables = [variable for variable in variables if variable in body.variables]
+        if not variables:
+            return body
+        key = tuple(variables), body
+        if key not in self._done:
+            if type(body) is Union:
+                self._done[key] = self._in_union(variables, body)
+            elif type(body) is Tuple:
+                self._done[key] = self._in_tuple(variables, body)
+            else:
+                self._done[key] = _close(variables, body)
+        return self._done[key]
 
+    def _in_union(self, variables: list[Var], body: Union) -> Term:
+        # Bound by itself, a bare variable would turn into its upper bound, which does not take all that it does.
+        bare = set(variables).intersection(body.parts)
+        if len(bare) == 1 and len(next(iter(bare)).variables) > 1:
+            return _close(variables, body)
+        members = [self.bind(variables, member) for member in body.parts if member not in bare]
+        return intern.union([*members, _close(variables, intern.union(bare))])
 
-def _bind_in_tuple(variables: list[Var], body: Tuple, done: dict[tuple[object, Term], Term]) -> Term:
-    owners: dict[Var, int] = {}
-    for position, part in enumerate(body.parts):
-        for variable in part.variables:
-            owners[variable] = _SHARED if position >= len(body.elements) or variable in owners else position
-    private = {variable for variable in variables if owners[variable] != _SHARED}
-    for part in body.elements:
-        # `S where S<:B` would turn into B, and a variable in B that is used elsewhere would then count as used here.
-        if type(part) is Var and len(part.variables) > 1 and (not part.variables <= private or _unrolls(part)):
-            owners |= dict.fromkeys(part.variables, _SHARED)
-    groups: dict[int, list[Var]] = {}
-    for variable in variables:
-        groups.setdefault(owners[variable], []).append(variable)
-    shared = groups.pop(_SHARED, [])
-    elements = list(body.elements)
-    for position, own in groups.items():
-        elements[position] = _bind(own, elements[position], done)
-    return _close(shared, intern.tuple_(tuple(elements), body.tail, body.length))
+    def _in_tuple(self, variables: list[Var], body: Tuple) -> Term:
+        owners: dict[Var, int] = {}
+        for position, part in enumerate(body.parts):
+            for variable in part.variables:
+                owners[variable] = _SHARED if position >= len(body.elements) or variable in owners else position
+        private = {variable for variable in variables if owners[variable] != _SHARED}
+        for part in body.elements:
+            if type(part) is Var and len(part.variables) > 1:
+                # `S where S<:B` would turn into B, and a variable in B that is used elsewhere would then count here.
+                if not part.variables <= private or (not self._unroll and _unrolls(part)):
+                    owners |= dict.fromkeys(part.variables, _SHARED)
+        groups: dict[int, list[Var]] = {}
+        for variable in variables:
+            groups.setdefault(owners[variable], []).append(variable)
+        shared = groups.pop(_SHARED, [])
+        elements = list(body.elements)
+        for position, own in groups.items():
+            elements[position] = self.bind(own, elements[position])
+        return _close(shared, intern.tuple_(tuple(elements), body.tail, body.length))
 
 
 def _unrolls(variable: Var) -> bool:

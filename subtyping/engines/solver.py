@@ -223,10 +223,10 @@ class Solver(Judge):
         for suspect in suspects(left):
             if suspect is not left and not self.holds(suspect, remaining):
                 return False
-        tuples = [right for right in rights if type(right) is Tuple]
-        if len(tuples) == len(rights):
-            return Cover(self, taken).uncovered(left, tuples) is None
-        if (rest := peeled(self, left, tuples)) is not left:
+        rows = [row for right in rights if type(row := narrow_scopes(right, unroll=True)) is Tuple]
+        if len(rows) == len(rights):
+            return Cover(self, taken).uncovered(left, rows) is None
+        if (rest := peeled(self, left, [right for right in rights if type(right) is Tuple])) is not left:
             return self.holds(rest, remaining)
         for piece in telling_pieces(scopes, left, rights, Place(max(left.level, remaining.level))):
             if not self.holds(piece, remaining):
