@@ -129,6 +129,13 @@ def test_one_member_too_many_is_found_by_counting(guest, seat):
         assert is_subtype(*sides, universe=UNIVERSE, budget=budget) == expected
 
 
+def independent_set(member, edges, guests):
+    left = members(member.replace("_", "Tag{#}"), guests)
+    right = ", ".join(member.replace("_", f"Union{{S{u}, S{v}}}") for u, v in sorted(edges))
+    names = ", ".join(f"S{vertex}" for vertex in sorted({vertex for pair in edges for vertex in pair}))
+    return f"Box{{Union{{{left}}}}}", f"Box{{Union{{{right}}}}} where {{{names}}}"
+
+
 @pytest.mark.parametrize("member", ["Tuple{Vararg{_}}", "Box{<:_}"])
 def test_members_that_block_their_neighbours_need_an_independent_set(stages, member):
     @settings(max_examples=60)
@@ -137,15 +144,17 @@ def test_members_that_block_their_neighbours_need_an_independent_set(stages, mem
         vertices = sorted({vertex for pair in edges for vertex in pair})
         sets = itertools.combinations(vertices, guests)
         expected = any(edges.isdisjoint(itertools.combinations(chosen, 2)) for chosen in sets)
-        left = members(member.replace("_", "Tag{#}"), guests)
-        right = ", ".join(member.replace("_", f"Union{{S{u}, S{v}}}") for u, v in sorted(edges))
-        names = ", ".join(f"S{vertex}" for vertex in vertices)
         clear_caches()
-        sides = f"Box{{Union{{{left}}}}}", f"Box{{Union{{{right}}}}} where {{{names}}}"
-        assert is_subtype(*sides, universe=UNIVERSE) == expected
+        assert is_subtype(*independent_set(member, edges, guests), universe=UNIVERSE) == expected
 
     agree()
     assert stages["is_overfull", True] and stages["is_overfull", False]
+
+
+def test_a_search_that_starts_over_keeps_its_first_choices():
+    edges = set(itertools.combinations(range(6), 2)) - {(0, 2), (1, 4), (3, 5)}
+    clear_caches()
+    assert not is_subtype(*independent_set("Box{<:_}", edges, 3), universe=UNIVERSE, budget=Budget(200_000))
 
 
 def test_the_values_for_a_variable_with_a_wide_bound_take_quadratic_work():

@@ -81,7 +81,8 @@ class Backjumping:
         worst: list[Goal] = []
         while start is not None:
             try:
-                outcome = self._descend(start, Agenda(start, self._hoisted + worst))
+                # The hoisted choices stay in front, where the search has learnt most about them.
+                outcome = self._descend(start, Agenda(start, worst + self._hoisted))
                 return None if isinstance(outcome, int) else outcome
             except _StartOver as over:
                 troubled = over.troubled
