@@ -39,10 +39,17 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
+def heed_ctrl_c():
+    """A suite that runs in the background ignores SIGINT, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def start_until_a_finding(out, *arguments):
     command = [sys.executable, "-m", "fuzz", "--budget", "100s", "--seed", "1", "--timeout", "200ms", "--out", out]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    process = subprocess.Popen([*command, *arguments], env=ENVIRONMENT, encoding="utf-8", **pipes)
+    process = subprocess.Popen(
+        [*command, *arguments], env=ENVIRONMENT, encoding="utf-8", preexec_fn=heed_ctrl_c, **pipes
+    )
     wait_until(lambda: process.poll() is not None or list(out.glob("findings/*.json")))
     return process
 
