@@ -113,3 +113,16 @@ def test_a_union_keeps_both_of_two_tangled_members_and_means_the_same(links, mem
     assert is_subtype(union, wide)
     assert is_subtype(wide, union)
     assert parse(str(union)) is union
+
+
+@pytest.mark.parametrize(
+    ("others", "absorber", "members"), [(14, "Nothing", 15), (15, "Nothing", 17), (15, "Tuple{Val{0}, Vararg}", 15)]
+)
+def test_a_union_does_not_compare_many_members_of_many_variables(others, absorber, members):
+    names = ", ".join(f"S{i}" for i in range(17))
+    firsts = ["Int", "Real", *(f"Val{{{i}}}" for i in range(others))]
+    union = union_of(
+        *[parse(f"Tuple{{{first}, Ref{{Tuple{{{names}}}}}}} where {{{names}}}") for first in firsts], parse(absorber)
+    )
+    assert str(union).count("Ref") == members
+    assert parse(str(union)) is union

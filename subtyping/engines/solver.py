@@ -26,7 +26,7 @@ from .screening import SupertypeIndex, clashes, escapes, may_hide_variable, set_
 from .search import Search
 from .splitting import peeled, telling_pieces
 from .store import Store
-from .tangles import is_tangled
+from .tangles import tangled_among
 
 # A union with more members than this gets an index. A closed question makes do without for a few times.
 _WIDE: Final = 8
@@ -249,7 +249,7 @@ class Solver(Judge):
             return members
         index = SupertypeIndex(members) if len(members) > _WIDE else None
         kept = dict.fromkeys(members)
-        tangled = {member for member in wide if type(member) is Where and is_tangled(member)}
+        tangled = tangled_among(wide)
         # A yes is found sooner than a no, and a small member is likely to be below a large one.
         for position in sorted(range(len(members)), key=lambda position: members[position].size):
             member = members[position]
@@ -263,4 +263,6 @@ class Solver(Judge):
                         del kept[member]
                         break
                     del kept[other]
-        return list(kept)
+        rest = list(kept)
+        # Fewer members may no longer be too many to compare, and a union has to read back as itself.
+        return rest if not tangled or tangled_among(rest) == tangled & kept.keys() else self.maximal(rest)

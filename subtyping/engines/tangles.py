@@ -1,13 +1,29 @@
-"""Tells the types whose bounds form long chains of choices, which are costly to compare with each other."""
+"""Tells the members of a union that are too costly to compare with each other."""
 
 from typing import Final
 
 from ..terms.nodes import Bound, Term, Tuple, Union, Where
 
 _FEW_LINKS: Final = 3
+_FEW_VARIABLES: Final = 16
+_FEW_MEMBERS: Final = 16
 
 
-def is_tangled(term: Term) -> bool:
+def tangled_among(members: list[Term]) -> set[Term]:
+    """Those whose bounds form long chains of choices, and those with many variables if they are many themselves."""
+    quantified = [member for member in members if type(member) is Where]
+    crowd = [member for member in quantified if _count_variables(member) > _FEW_VARIABLES]
+    return {*filter(_has_long_chain, quantified), *(crowd if len(crowd) > _FEW_MEMBERS else ())}
+
+
+def _count_variables(term: Term) -> int:
+    count = 0
+    while type(term) is Where:
+        count, term = count + 1, term.body
+    return count
+
+
+def _has_long_chain(term: Term) -> bool:
     """Whether the upper bounds of its variables have many unions with a covariant variable in them."""
     exposing: dict[Term, bool] = {}
     links = 0
