@@ -32,6 +32,7 @@ _COUNTED_DEAD_ENDS: Final = 2
 _LARGE: Final = 6
 _MAX_CASES: Final = 4
 # After this many dead ends the search starts over with other preferences, and again each time they have doubled.
+# One that undoes a long run of guesses counts as several.
 _FIRST_VARIATION: Final = 48
 _SPLIT: Final[Option] = ()
 
@@ -72,7 +73,7 @@ class Backjumping:
         self._hoisted: list[Goal] = []
         self._failures: Counter[Goal] = Counter()
         self._is_sampling = False
-        self._dead_ends = self._splits_since_failure = 0
+        self._dead_ends = self._long_jumps = self._splits_since_failure = 0
         self._vary_at = _FIRST_VARIATION + 2 * len(start.choices)
 
     def solve(self) -> Store | None:
@@ -172,6 +173,7 @@ class Backjumping:
         self._guesses.learn(blamed)
         self._failures[level.choice.goal] += 1
         if blamed:
+            self._long_jumps += (self._guesses.depth - self._guesses.latest_of(blamed)) // _LONG_JUMP
             self._count_dead_end()
         return blamed
 
@@ -183,7 +185,7 @@ class Backjumping:
             crowding, self._crowding = self._crowding[1], None
             if crowding.is_overfull():
                 raise _Hopeless
-        if self._dead_ends > self._vary_at:
+        if self._dead_ends + self._long_jumps > self._vary_at:
             self._vary_at *= 2
             raise _StartOver
 
