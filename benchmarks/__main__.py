@@ -3,11 +3,12 @@
 import argparse
 import platform
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
-from . import calls, counterexamples, families, memory, ordinary
+from . import calls, counterexamples, families, memory, ordinary, tracing
 
-PARTS = ["families", "ordinary", "calls", "counterexamples", "memory"]
+PARTS = ["families", "ordinary", "calls", "counterexamples", "memory", "tracing"]
 
 
 def main() -> None:
@@ -23,12 +24,13 @@ def main() -> None:
     julia = shutil.which(options.julia)
     if julia is None:
         parser.error(f"the peer is Julia 1.12, and `{options.julia}` is not a program; give --julia PATH")
-    runs = {
+    runs: dict[str, Callable[[], None]] = {
         "families": lambda: families.run(julia, options.plot),
         "ordinary": lambda: ordinary.run(julia),
         "calls": lambda: calls.run(julia),
         "counterexamples": lambda: counterexamples.run(julia),
         "memory": memory.run,
+        "tracing": lambda: tracing.run(julia),
     }
     print(f"Python {platform.python_version()} on {platform.machine()}")
     for part in options.parts or PARTS:

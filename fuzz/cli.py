@@ -1,4 +1,4 @@
-"""The command line: `python -m fuzz`, and its subcommands `replay`, `keep` and `compare`."""
+"""The command line: `python -m fuzz`, and its subcommands."""
 
 import argparse
 import contextlib
@@ -22,14 +22,15 @@ from .results import corpus
 from .results.findings import load_finding
 from .results.report import Report
 from .results.seeds import load_seeds
+from .results.storage import read_text
 from .search import compare
-from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, Target, command_for
+from .search.given import MAX_SIZE, reduced, script_queries
+from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, Target, command_for, find_julia
 
 _UNITS: Final = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
 _TARGET_HELP: Final = "solver, reference, julia (from PATH), julia=PATH or cmd=COMMAND; may be repeated"
 _INTERRUPTED: Final = 130
-# Work that doubles with each element shows by this size, even if it starts at a nanosecond.
-_MAX_SIZE: Final = 32
+_Options = argparse.Namespace
 
 
 def _duration(text: str) -> float:
@@ -45,22 +46,20 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _parser(command: str, description: str) -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(prog=f"python -m fuzz {command}".strip(), description=description)
-
-
-def _fuzz_parser() -> argparse.ArgumentParser:
-    parser = _parser("", "Hunts queries on which a subtyping engine hangs, crashes or is wrong.")
-    parser.epilog = (
-        "Subcommands: replay, keep and compare. Exit status: 0 for nothing new, 1 for a finding, 2 for bad usage."
+def _out_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, default=Path("fuzz-out"), metavar="DIR", help="created or resumed (default: fuzz-out)"
     )
+
+
+def _fuzz_options(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
     option("--budget", type=_duration, default=60.0, help="how long to run (default: 60s)")
     option("--target", action="append", help=f"{_TARGET_HELP} (default: solver and reference)")
     option("--timeout", type=_duration, default=1.0, help="the time that counts as a hang (default: 1s)")
     option("--seed", type=int, help="for the families drawn (default: random)")
-    option("--max-size", type=_positive, default=_MAX_SIZE, metavar="N", help="of a family (default: %(default)s)")
-    option("--out", type=Path, default=Path("fuzz-out"), metavar="DIR", help="created or resumed (default: fuzz-out)")
+    option("--max-size", type=_positive, default=MAX_SIZE, metavar="N", help="of a family (default: %(default)s)")
+    _out_option(parser)
     paths = functools.partial(option, type=Path, action="append", default=[], metavar="PATH")
     paths("--corpus", help="findings that are here do not fail the run")
     paths("--mutate", help="also edit these corpus entries, or this file of signatures")
@@ -69,12 +68,10 @@ def _fuzz_parser() -> argparse.ArgumentParser:
     megabytes = DEFAULT_MEMORY_CAP >> 20
     option("--memory", type=_positive, default=megabytes, metavar="MB", help="a worker's cap (default: %(default)s)")
     option("--version", action="version", version=subtyping.__version__)
-    return parser
 
 
-def _fuzz(arguments: Sequence[str]) -> int:
+def _fuzz(options: _Options) -> int:
     started = time.monotonic()
-    options = _fuzz_parser().parse_args(arguments)
     targets = tuple(dict.fromkeys(options.target or [SOLVER, REFERENCE]))
     for spec in targets:
         command_for(spec)
@@ -112,10 +109,69 @@ def _fuzz(arguments: Sequence[str]) -> int:
     return 1 if report.failures() else _INTERRUPTED if interrupted else 0
 
 
-def _replay(arguments: Sequence[str]) -> int:
-    parser = _parser("replay", "Runs corpus entries on the solver, and checks their answers and bounds on steps.")
+def _trace_options(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [OPTION...] SCRIPT [ARGS...]"
+    parser.epilog = "Other arguments after SCRIPT, and all after `--`, go to the script."
+    option = parser.add_argument
+    option("script", type=Path, metavar="SCRIPT", help="it runs unchanged, and its output is passed through")
+    option("--julia", metavar="PATH", help="the Julia to run (default: from PATH)")
+    option("--project", metavar="DIR", help="the script's Julia environment")
+    option("--after", type=_duration, default=10.0, help="how long one query may run (default: 10s)")
+    option("--budget", type=_duration, help="how long the script may run (default: no limit)")
+    _out_option(parser)
+
+
+def _trace(options: _Options) -> int:
+    from .tracing.trace import Tracing, trace
+
+    if not options.script.is_file():
+        raise UsageError(f"{options.script}: no such file")
+    if options.project and not (options.project.startswith("@") or os.path.exists(options.project)):
+        raise UsageError(f"--project {options.project}: no such folder")
+    julia = find_julia(options.julia, "--julia PATH")
+    settings = ["--startup-file=no", *([f"--project={options.project}"] if options.project else [])]
+    script = os.path.join("." * str(options.script).startswith("-"), options.script)
+    return trace(Tracing(julia, [julia, *settings, script, *options.rest], options.after, options.budget, options.out))
+
+
+def _reduce_options(parser: argparse.ArgumentParser) -> None:
+    option = parser.add_argument
+    option("file", type=Path, metavar="FILE", help="a script or a transcript, as `subtyping run` reads")
+    option("--target", action="append", required=True, help=_TARGET_HELP)
+    option("--timeout", type=_duration, default=3.0, help="the time that counts as a hang (default: 3s)")
+    option("--budget", type=_duration, default=30.0, help="how long to shrink each query (default: 30s)")
+    _out_option(parser)
+
+
+def _reduce(options: _Options) -> int:
+    text, report, count = read_text(options.file), Report(options.out, ()), 0
+    with contextlib.ExitStack() as stack:
+        targets = [stack.enter_context(Target(spec)) for spec in options.target]
+        try:
+            work = [(target, *query) for target in targets for query in script_queries(text, target)]
+        except subtyping.SubtypingError as error:
+            raise UsageError(f"{options.file}: {error}") from None
+        if not work:
+            raise UsageError(f"{options.file} has no query to reduce; expected `<:`, `>:`, `==` or `typeintersect`")
+        report.begin(0, [(target.name, target.version) for target in targets])
+        for target, line, queries in work:
+            answered = target.answered
+            if finding := reduced(target, queries, options.timeout, options.budget, is_slow=False):
+                count += report.add(finding, replace=True)
+                print(f"line {line}:\n{report.account(finding)}", flush=True)
+            elif target.answered == answered:
+                raise UsageError(f"line {line}: {target.name} {target.version} refuses it ({target.last_refusal})")
+            else:
+                print(f"line {line}: {target.name} {target.version} is neither slow nor wrong on it", flush=True)
+    return 1 if count else 0
+
+
+def _replay_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", type=Path, nargs="+", metavar="PATH", help="an entry, or a folder of them")
-    paths = parser.parse_args(arguments).paths
+
+
+def _replay(options: _Options) -> int:
+    paths = options.paths
     entries = [corpus.load_entry(path) for path in corpus.entry_files(paths)]
     if not entries:
         raise UsageError(f"no corpus entries (*.toml) in {', '.join(map(str, paths))}")
@@ -128,12 +184,13 @@ def _replay(arguments: Sequence[str]) -> int:
     return 1 if failed else 0
 
 
-def _keep(arguments: Sequence[str]) -> int:
-    parser = _parser("keep", "Turns a finding into a corpus entry.")
+def _keep_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("finding", type=Path, help="such as fuzz-out/findings/ID.json")
     parser.add_argument("--corpus", type=Path, default=Path("corpus"), metavar="DIR", help="(default: corpus)")
     parser.add_argument("--name", help="of the new file, without .toml (default: the finding's ID)")
-    options = parser.parse_args(arguments)
+
+
+def _keep(options: _Options) -> int:
     print(f"wrote {corpus.keep(load_finding(options.finding), options.corpus, options.name)}")
     return 0
 
@@ -147,14 +204,15 @@ def _subject(path: Path) -> tuple[Family, int, bool | None]:
     return case.family, case.n, case.answer
 
 
-def _compare(arguments: Sequence[str]) -> int:
-    parser = _parser("compare", "Runs findings or corpus entries on several targets, and says where each changed.")
+def _compare_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", type=Path, nargs="+", metavar="ENTRY", help="an entry, a finding, or a folder of either"
     )
     parser.add_argument("--target", action="append", required=True, help=_TARGET_HELP)
     parser.add_argument("--timeout", type=_duration, default=1.0, help="the time that counts as slow (default: 1s)")
-    options = parser.parse_args(arguments)
+
+
+def _compare(options: _Options) -> int:
     findings = [
         found
         for path in options.paths
@@ -176,7 +234,39 @@ def _compare(arguments: Sequence[str]) -> int:
     return 0
 
 
-_SUBCOMMANDS: Final[dict[str, Callable[[Sequence[str]], int]]] = {"replay": _replay, "keep": _keep, "compare": _compare}
+_SUBCOMMANDS: Final[dict[str, tuple[Callable[[argparse.ArgumentParser], None], Callable[[_Options], int], str]]] = {
+    "trace": (_trace_options, _trace, "run a Julia script, and find the query in which it hangs"),
+    "reduce": (_reduce_options, _reduce, "shrink the slow or wrong queries of a file to findings"),
+    "replay": (_replay_options, _replay, "check corpus entries against the solver: answers, and bounds on steps"),
+    "keep": (_keep_options, _keep, "turn a finding into a corpus entry"),
+    "compare": (_compare_options, _compare, "run findings or entries on several targets, and say where each changed"),
+}
+
+
+def _parsed(arguments: list[str]) -> _Options:
+    parser = argparse.ArgumentParser(
+        prog="python -m fuzz",
+        description="With no command, hunts queries on which a subtyping engine hangs, crashes or is wrong.",
+        epilog="Exit status: 0 for nothing new, 1 for a finding, 2 for bad usage.",
+    )
+    _fuzz_options(parser)
+    parser.set_defaults(run=_fuzz)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, (add_options, run, summary) in _SUBCOMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=name != "trace")
+        command.set_defaults(run=run)
+        add_options(command)
+    if not arguments or arguments[0] not in _SUBCOMMANDS:
+        return parser.parse_args(arguments)
+    command = commands.choices[arguments.pop(0)]
+    if command.get_default("run") is not _trace:
+        return command.parse_args(arguments)
+    ours = arguments[: arguments.index("--")] if "--" in arguments[1:] else arguments
+    options, rest = command.parse_known_args(ours)
+    if rest and rest[0].startswith("-") and options.script not in map(Path, ours[: ours.index(rest[0])]):
+        command.error(f"unrecognized arguments: {rest[0]}")
+    options.rest = rest + arguments[len(ours) + 1 :]
+    return options
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -184,8 +274,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")
     try:
-        command = _SUBCOMMANDS.get(arguments[0]) if arguments else None
-        return command(arguments[1:]) if command else _fuzz(arguments)
+        options = _parsed(list(arguments))
+        status: int = options.run(options)
+        return status
     except subtyping.SubtypingError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

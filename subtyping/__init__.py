@@ -2,6 +2,7 @@
 
 from . import pickling as _pickling
 from .caches import clear_caches
+from .cli.script import script_queries
 from .constructors import apply, tuple_of, type_variable, union_of, vararg, where
 from .dispatch.generic import GenericFunction
 from .dispatch.methods import Ambiguity, AmbiguityError, Match, Method, NoMethodError
@@ -17,6 +18,7 @@ from .queries import is_equivalent, is_subtype, reference_is_subtype
 from .syntax.pasted import decode
 from .syntax.printer import show as _show
 from .syntax.source import ParseError
+from .syntax.standins import declarations
 from .syntax.universe import Universe
 from .terms.intern import ANY, BOTTOM
 from .terms.nodes import Services as _Services
@@ -44,6 +46,7 @@ __all__ = [
     "Val",
     "apply",
     "clear_caches",
+    "declarations",
     "decode",
     "explain",
     "intersect",
@@ -53,6 +56,7 @@ __all__ = [
     "julia_type",
     "more_specific",
     "reference_is_subtype",
+    "script_queries",
     "tuple_of",
     "type_variable",
     "typeof",

@@ -4,6 +4,7 @@ import doctest
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from typing import NamedTuple
@@ -80,7 +81,7 @@ def _commands(page):
 
 
 def _needs_julia(command):
-    return bool(re.search(r"--target julia|--julia|subtyping export|subtyping audit (?!\S+\.json)", command))
+    return bool(re.search(r"--target julia|--julia|fuzz trace|subtyping export|subtyping audit (?!\S+\.json)", command))
 
 
 def _run_commands(page, folder, commands):
@@ -93,6 +94,8 @@ def _run_commands(page, folder, commands):
     prelude = f'python() {{ {shlex.quote(sys.executable)} "$@"; }}; subtyping() {{ python -m subtyping "$@"; }}; '
     environment = ENVIRONMENT | {"PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]}
     for command, expected in commands:
+        if "fuzz trace" in command and not shutil.which("gdb"):
+            pytest.skip("needs gdb")
         for path in re.findall(r"\.julia-env/[\d.]+", command):
             if not (ROOT / path).exists():
                 pytest.skip(f"needs {path}, which .ci/run installs")

@@ -106,9 +106,10 @@ def test_julia_hangs_on_a_tower_of_bounds_and_so_does_its_reproducer(julia, tmp_
         symptom = oracles.confirmed(target, flagged, 1)
         assert symptom.kind == TIMEOUT and target.ask(TOWER.at(2), 10).status == ANSWERED
     (tmp_path / "hang.jl").write_text(reproducer(finding_of(target, symptom)))
-    with pytest.raises(subprocess.TimeoutExpired) as caught:
-        run_julia(julia, tmp_path / "hang.jl", timeout=6)
-    assert b"asking" in caught.value.stdout
+    with pytest.raises(subprocess.TimeoutExpired):
+        run_julia(julia, tmp_path / "hang.jl", timeout=3)
+    (tmp_path / "small.jl").write_text((tmp_path / "hang.jl").read_text().replace(f"\nn = {symptom.size}", "\nn = 2"))
+    assert "seconds" in run_julia(julia, tmp_path / "small.jl").stdout
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("corpus/julia-mistakes/*.toml")), ids=lambda path: path.stem)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from .shapes import variable_stem
-from .templates import BINDER, EACH, HOLE, NEST, REPEATS, WHERE, Node, node, rewrite, walk
+from .templates import ANY, BELOW, BINDER, BOTTOM, EACH, HOLE, NEST, REPEATS, WHERE, Node, node, rewrite, walk
 
 
 def binder_name(binder: Node) -> str:
@@ -79,3 +79,43 @@ def is_well_formed(tree: Node, indices: str = "n", holes: bool = False) -> bool:
         return False
     indices += "ij" if tree.head == EACH else "k" if tree.head in REPEATS else ""
     return all(is_well_formed(part, indices, holes) for part in tree.parts)
+
+
+def spelled_out(tree: Node) -> Node:
+    """With each `NTuple` of a given length as a `Tuple`, and `Box{T} where T<:X` as `Box{<:X}`."""
+
+    def rule(part: Node) -> Node:
+        if part.head == "NTuple" and len(part.parts) == 2 and part.parts[0].head.isdecimal():
+            return Node("Tuple", part.parts[1:] * int(part.parts[0].head))
+        return with_shorthand(part)
+
+    return rewrite(tree, rule)
+
+
+def with_shorthand(tree: Node) -> Node:
+    if tree.head == WHERE and len(tree.parts) == 2 and tree.parts[1].head == BINDER:
+        body, (lower, name, upper) = tree.parts[0], tree.parts[1].parts
+        is_parameter = name in body.parts and body.head not in ("Tuple", "Union", "Vararg", "NTuple")
+        if is_parameter and lower == BOTTOM and upper != ANY and list(walk(body)).count(name) == 1:
+            return Node(body.head, tuple([node(BELOW, upper) if part == name else part for part in body.parts]))
+    return tree
+
+
+def with_plain_variables(tree: Node) -> Node:
+    """With short names that end in no digit, so that only a row of variables looks like one."""
+    names = [part.parts[1].head for part in walk(tree) if part.head == BINDER]
+    rows = {variable_stem(name) for name in names if "$" in name}
+
+    def stem(name: str) -> str:
+        return variable_stem(name) if variable_stem(name) in rows else name
+
+    stems = dict.fromkeys(map(stem, names))
+    taken = {part.head for part in walk(tree) if stem(part.head) not in stems}
+    letters = ("".join(word) for size in itertools.count(1) for word in itertools.product("TSRQPVWXYZU", repeat=size))
+    new = dict(zip(stems, (word for word in letters if word not in taken), strict=False))
+
+    def renamed(part: Node) -> Node:
+        old = stem(part.head)
+        return Node(new[old] + part.head[len(old.rstrip("$")) :], part.children) if old in new else part
+
+    return rewrite(tree, renamed)

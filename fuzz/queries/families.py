@@ -119,6 +119,13 @@ def declared_name(line: str) -> str:
     return re.split(r"\W", re.split(r"(?:type|struct|function) ", line, maxsplit=1)[-1])[0]
 
 
+def with_building_blocks(family: Family) -> Family:
+    """Edits bring in the fuzzer's own types, so those are declared too, unless the family has its own."""
+    own = set(map(declared_name, family.declarations.splitlines()))
+    missing = [line for line in DECLARATIONS.splitlines(keepends=True) if declared_name(line) not in own]
+    return replace(family, declarations=family.declarations + "".join(missing))
+
+
 def checked(declarations: str) -> str:
     """Declarations that are headings and nothing else, so that Julia can evaluate them safely."""
     lines = []

@@ -26,7 +26,7 @@ _INDEX: Final = r"\$(?:[ijkn]|\(\d*[ijkn](?:[-+]\d+)?\))"
 _NAME: Final = rf"(?:[^\W\d](?:[\w!]|{_INDEX})*)"
 _PATH: Final = rf"{_NAME}(?:\.{_NAME})*"
 _OPERATOR: Final = r"[-+*/\\^%&|<>=!~]+"
-_VALUE: Final = rf"-?\d+(?:\.\d+)?|:{_NAME}|'[\w ]'|{_INDEX}|true|false"
+_VALUE: Final = rf"0x[0-9a-f]+|-?\d+(?:\.\d+)?|:{_NAME}|'[\w ]'|{_INDEX}|true|false"
 _FUNCTION: Final = rf"typeof\((?:{_PATH}(?:\.:\({_OPERATOR}\))?|{_OPERATOR})\)"
 _VALUE_TUPLE: Final = rf"\((?:(?:{_VALUE}), ?)*(?:{_VALUE})?\)"
 _ATOM: Final = rf"{_FUNCTION}|{_VALUE_TUPLE}|(?:{_VALUE})(?!\w)|{_PATH}"
@@ -67,6 +67,13 @@ def walk(tree: Node) -> Iterator[Node]:
     while waiting:
         yield (found := waiting.pop())
         waiting += reversed(found.parts)
+
+
+def depth(tree: Node) -> int:
+    levels, level = 0, [tree]
+    while level := [part for parent in level for part in parent.parts]:
+        levels += 1
+    return levels
 
 
 def rewrite(tree: Node, rule: Callable[[Node], Node]) -> Node:
@@ -136,12 +143,23 @@ def _expanded(tree: Node, indices: Mapping[str, int], hole: Node) -> list[Node]:
     return [Node(head, parts)]
 
 
-def _number(use: str, indices: Mapping[str, int]) -> str:
+def linear(use: str) -> tuple[int, str, int]:
+    """The factor, the index and the constant of a use such as `$(2i-1)`."""
     match = _LINEAR.search(use)
     assert match is not None
-    if match[2] not in indices:
-        raise UsageError(f"${match[2]} has no value here: it must be inside `each`, `nest`, `before` or `after`")
-    return str(int(match[1] or 1) * indices[match[2]] + int(match[3] or 0))
+    return int(match[1] or 1), match[2], int(match[3] or 0)
+
+
+def _number(use: str, indices: Mapping[str, int]) -> str:
+    factor, index, constant = linear(use)
+    if index not in indices:
+        raise UsageError(f"${index} has no value here: it must be inside `each`, `nest`, `before` or `after`")
+    return str(factor * indices[index] + constant)
+
+
+def is_atom(text: str) -> bool:
+    """Whether the text is one name or value, with no index."""
+    return "$" not in text and bool(re.fullmatch(_ATOM, text))
 
 
 def parse(text: str) -> Node:

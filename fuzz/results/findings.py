@@ -15,6 +15,8 @@ from .storage import check_version, read_json
 
 FORMAT_VERSION: Final = 1
 _SHAPE: Final = {"target": str, "target_version": str, "kind": str, "size": int, "detail": str, "evidence": dict}
+# Keys that a file may lack.
+_ADDED_LATER: Final = {"origin": dict}
 _OPTIONAL_SHAPES: Final[dict[str, dict[str, Any]]] = {
     "growth": {"points": list, "timeout": int | float, "text": str},
     "solver": {"points": list, "seconds": int | float | None},
@@ -41,6 +43,7 @@ class Finding:
     growth: dict[str, Any] | None = None
     evidence: dict[str, Any] = field(default_factory=dict)
     solver: dict[str, Any] | None = None
+    origin: dict[str, Any] | None = None  # for a hang that was traced: the query as the program asked it
 
     @property
     def id(self) -> str:
@@ -65,6 +68,7 @@ class Finding:
 
     def to_record(self) -> dict[str, Any]:
         record = {item.name: getattr(self, item.name) for item in fields(self)}
+        record = {name: value for name, value in record.items() if value or name not in _ADDED_LATER}
         derived = {"family": self.family.to_record(), "cause": self.cause}
         return {"format_version": FORMAT_VERSION, "id": self.id, **record, **derived}
 
@@ -73,7 +77,9 @@ def load_finding(path: Path) -> Finding:
     record = read_json(path)
     check_version(record, path, FORMAT_VERSION)
     try:
-        stored = {item.name: record[item.name] for item in fields(Finding)}
+        stored = {item.name: record[item.name] for item in fields(Finding) if item.name not in _ADDED_LATER}
+        stored |= {name: record[name] for name in _ADDED_LATER if record.get(name)}
+        _check_shape(stored, {name: kind for name, kind in _ADDED_LATER.items() if name in stored})
         stored["family"] = Family.from_record(record["family"])
         _check_shape(stored, _SHAPE)
         if stored["kind"] == "wrong-answer":

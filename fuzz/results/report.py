@@ -44,9 +44,9 @@ class Report:
             found for found in self.findings.values() if (found.target, found.target_version) == (target, version)
         )
 
-    def add(self, finding: Finding) -> bool:
-        """False for a duplicate."""
-        if finding.id in self.findings:
+    def add(self, finding: Finding, replace: bool = False) -> bool:
+        """False for a duplicate, unless it is to replace the earlier one."""
+        if finding.id in self.findings and not replace:
             return False
         stem = self.folder / "findings" / finding.id
         write_atomically(stem.with_suffix(".jl"), reproducer(finding))
@@ -55,6 +55,11 @@ class Report:
         self.findings[finding.id] = finding
         self.save()
         return True
+
+    def account(self, finding: Finding) -> str:
+        """A finding's reproducer, and where its files are."""
+        lines = "".join(f"    {line}\n" for line in reproducer(finding).splitlines())
+        return f"{lines}Written to {self.folder / 'findings' / finding.id}.jl, with a .md to file and a .json to keep."
 
     def excuse(self, finding: Finding) -> str:
         """Why a finding does not fail the run. Empty if it does."""

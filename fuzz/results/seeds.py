@@ -2,14 +2,13 @@
 
 import itertools
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 import subtyping
 
 from ..errors import UsageError
 from ..queries import templates
-from ..queries.families import DECLARATIONS, DISPATCH, SUBTYPE, Family, checked, declared_name, universe_of
+from ..queries.families import DISPATCH, SUBTYPE, Family, checked, universe_of, with_building_blocks
 from .corpus import entry_files, load_entry
 from .storage import read_text
 
@@ -18,7 +17,7 @@ def load_seeds(paths: Iterable[Path]) -> tuple[Family, ...]:
     seeds: list[Family] = []
     for path in entry_files(paths):
         seeds += [load_entry(path).family] if path.suffix == ".toml" else _signatures(path)
-    return tuple(_with_building_blocks(seed) for seed in seeds if seed.operation != DISPATCH)
+    return tuple(with_building_blocks(seed) for seed in seeds if seed.operation != DISPATCH)
 
 
 def _signatures(path: Path) -> list[Family]:
@@ -42,10 +41,3 @@ def _signatures(path: Path) -> list[Family]:
 
 def _without_function(tree: templates.Node) -> templates.Node:
     return templates.Node("typeof(identity)") if tree.head.startswith("typeof(") else tree
-
-
-def _with_building_blocks(seed: Family) -> Family:
-    """Edits bring in the fuzzer's own types, so those are declared too, unless the seed has its own."""
-    own = set(map(declared_name, seed.declarations.splitlines()))
-    missing = [line for line in DECLARATIONS.splitlines(keepends=True) if declared_name(line) not in own]
-    return replace(seed, declarations=seed.declarations + "".join(missing))

@@ -1,9 +1,11 @@
 """What a person needs to report a finding: a Julia reproducer, and the text of an issue."""
 
+import itertools
 import re
 
 from ..queries import templates
-from ..queries.families import CONSTRUCT, DISPATCH, INTERSECT
+from ..queries.code import julia_code
+from ..queries.families import CONSTRUCT, DISPATCH, INTERSECT, declared_name
 from .findings import Finding
 
 
@@ -18,37 +20,45 @@ def _safe(text: str) -> str:
 
 def reproducer(finding: Finding) -> str:
     """A stand-alone script. It hangs or crashes, or exits with status 1 on showing the wrong answer."""
-    family, evidence = finding.family, finding.evidence
-    query = family.at(finding.size)
+    family = finding.family
     text = _comment(f"{finding.headline}\n{finding.measurement}")
-    if family.is_sized:
-        text += _comment(f"This is n = {finding.size} of: {family}")
-    text += f"module Reproducer\n\n{query.declarations}\nconst A = {query.left}\n"
+    text += _comment("" if finding.minimal else "Shrinking was cut short, so this may not be minimal.")
+    prefixes = re.findall(r"(?<![\w.])([A-Z]\w*)\.[A-Za-z]", f"{family.declarations} {family}")
+    text += "".join(f"import {name}\n" for name in dict.fromkeys(prefixes) if name not in ("Base", "Core"))
+    text += family.declarations + f"n = {finding.size}\n" * family.is_sized
+    taken = set(map(declared_name, family.declarations.splitlines()))
+    a, b, w = (next(name for count in itertools.count() if (name := x + "_" * count) not in taken) for x in "ABW")
+
+    def code(tree: templates.Node) -> str:
+        return julia_code(tree, finding.size, family.declarations)
+
+    if family.operation == CONSTRUCT:
+        sides = {a: family.left, b: family.right}
+        return text + "".join(f"{name} = {code(side)}\n" for name, side in sides.items() if side.children)
+    text += f"{a} = {code(family.left)}\n"
     if family.operation == DISPATCH:
         signatures = templates.at_size(family.right, finding.size).parts
+        return text + f"@show [{a} <: S for S in [{', '.join(map(str, signatures))}]]\n"
+    return text + f"{b} = {code(family.right)}\n" + _question(finding, a, b, w)
+
+
+def _question(finding: Finding, a: str, b: str, w: str) -> str:
+    evidence, meets = finding.evidence, finding.family.operation == INTERSECT
+    operation = f"typeintersect({a}, {b})" if meets else f"{a} <: {b}"
+    if "witness" in evidence:
+        lost = f"{w} <: {b} && !({w} <: {operation})" if meets else f"{operation} && !({w} <: {b})"
+        return (
+            f'{w} = {_safe(evidence["witness"])}\n{w} <: {a} && {lost} && error("wrong answer: {w} is the witness")\n'
+        )
+    if "members" in evidence:
+        text = f"members = [{', '.join(map(_safe, evidence['members']))}]\n"
         return (
             text
-            + f"const SIGNATURES = [{', '.join(map(str, signatures))}]\n@show [A <: S for S in SIGNATURES]\n\nend\n"
+            + f'!({operation}) && all(M -> M <: {b}, members) && error("wrong answer: every member is below {b}")\n'
         )
-    text += f"const B = {query.right}\n\n"
-    operation = "typeintersect(A, B)" if family.operation == INTERSECT else "A <: B"
-    if "witness" in evidence:
-        lost = "W <: B && !(W <: typeintersect(A, B))" if family.operation == INTERSECT else "A <: B && !(W <: B)"
-        text += f"const W = {_safe(evidence['witness'])}\n@show {operation}\n@show W <: A\n@show W <: B\n"
-        text += f'W <: A && {lost} && error("wrong answer: W is the witness")\n'
-    elif "members" in evidence:
-        text += "const MEMBERS = [\n" + "".join(f"    {_safe(member)},\n" for member in evidence["members"]) + "]\n"
-        text += "@show A <: B\n@show all(M -> M <: B, MEMBERS)\n"
-        text += '!(A <: B) && all(M -> M <: B, MEMBERS) && error("wrong answer: every member of A is below B")\n'
-    elif "answer" in evidence:
-        said = "true" if evidence["answer"] else "false"
-        text += f'@show A <: B\n(A <: B) == {said} && error("this is the disputed answer")\n'
-    elif family.operation == CONSTRUCT:
-        text += 'println("built")\n'
-    else:
-        # Storing the result keeps the compiler from dropping the call.
-        text += f'println("asking...")\nflush(stdout)\nconst RESULT = @time {operation}\n'
-    return text + "\nend\n"
+    if "answer" in evidence:
+        return f'({operation}) == {str(bool(evidence["answer"])).lower()} && error("this is the disputed answer")\n'
+    return f"@time {operation}\n"
 
 
 def _fenced(text: str, language: str) -> str:

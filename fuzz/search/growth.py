@@ -56,6 +56,8 @@ def climb(target: Target, family: Family, timeout: float, largest: int) -> Climb
         reply = result.reply = target.ask(query, timeout)
         result.size, result.while_building = n, reply.while_building
         if reply.status != ANSWERED:
+            if reply.while_building:
+                result.points = result.costs = builds
             break
         if reply.steps is None and _is_steep([*result.costs, (n, reply.seconds)]):
             again = target.ask(query, timeout)  # a pause for garbage collection does not repeat
@@ -68,7 +70,7 @@ def climb(target: Target, family: Family, timeout: float, largest: int) -> Climb
         result.steep = _is_steep(result.costs)
         if result.steep or n >= largest or not family.is_sized:
             break
-        stride = _stride(result.costs)
+        stride = min(_stride(result.costs), _stride(builds) if reply.steps is None else n)
         # Over a short last step, mere noise would look steep.
         n = largest if n + stride + stride // 4 >= largest else n + stride
     return result

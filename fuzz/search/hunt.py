@@ -16,24 +16,20 @@ from typing import Final
 import hypothesis
 from hypothesis import strategies as st
 
-import subtyping
-
 from ..errors import OutOfTime, UsageError
 from ..queries import shapes
 from ..queries.editing import is_well_formed
-from ..queries.families import CONSTRUCT, DISPATCH, EXPLAIN, INTERSECT, SUBTYPE, Family
+from ..queries.families import DISPATCH, EXPLAIN, INTERSECT, SUBTYPE, Family
 from ..queries.templates import walk
 from ..results.findings import Finding, identify
-from ..targets.target import ANSWERED, CRASH, REFERENCE, SOLVER, TIMEOUT, Target
-from . import growth, oracles, strategies
+from ..targets.target import CRASH, REFERENCE, SOLVER, TIMEOUT, Target
+from . import oracles, strategies
 from .oracles import Symptom
-from .shrinking import shrink
+from .reducing import Reducer
 
 _EXAMPLES: Final = 80
 _ROUND_SECONDS: Final = 3.0
 _SHRINK_SECONDS: Final = 8.0
-# While sizes climb, an engine other than the solver that needs this long is flagged without waiting for the timeout.
-_PROBE_SECONDS: Final = 0.3
 _WEIGHTS: Final = {SUBTYPE: 6, INTERSECT: 3, EXPLAIN: 1, DISPATCH: 1}
 # Wrong answers with one cause come in endless variants, and a few show it as well as many.
 _ANSWERS_PER_CAUSE: Final = 3
@@ -115,7 +111,7 @@ class _Round:
         self.outcome = Outcome()
         self._task = task
         self._random = random.Random(f"{task.seed} {task.round}")
-        self._probe = task.timeout if self.target.spec == SOLVER else min(task.timeout, _PROBE_SECONDS)
+        self._reducer = Reducer(self.target, task.timeout, task.max_size)
         self._found = Counter((known.kind, known.family.operation, known.cause) for known in task.known)
         self._features = [shapes.features(known.family) for known in task.known if known.family.is_sized]
         self._seen: set[Family] = set()
@@ -170,9 +166,10 @@ class _Round:
         if not self._is_worth_growing(family):
             return 0.0
         self.outcome.families += 1
-        symptom, score = self._examine(family, self._task.max_size)
+        symptom, score = self._reducer.examine(family)
+        score = max(0.0, min(score, 20.0))
         if symptom is None and family.is_sized and family.operation == SUBTYPE:
-            symptom = self._examine(family.fixed_at(self._random.choice([2, 3])), 0)[0]
+            symptom = self._reducer.examine(family.fixed_at(self._random.choice([2, 3])))[0]
         if symptom is None:
             return score
         if not self._is_worth_shrinking(symptom):
@@ -188,14 +185,6 @@ class _Round:
         nodes = sum(1 for side in (family.left, family.right) for _ in walk(side))
         return cause != shapes.OTHER and not self._found[TIMEOUT, family.operation, cause] and nodes <= _SMALL_FAMILY
 
-    def _examine(self, family: Family, largest: int) -> tuple[Symptom | None, float]:
-        if not family.is_sized:
-            return oracles.answer_symptom(self.target, family, self._task.timeout), 0.0
-        climb = growth.climb(self.target, family, self._probe, largest)
-        if family.operation == DISPATCH and climb.reply.status == ANSWERED and not climb.reply.answer:
-            return self._examine(family.fixed_at(climb.size), 0)
-        return oracles.growth_symptom(family, climb), max(0.0, min(climb.degree, 20.0))
-
     def _is_worth_shrinking(self, symptom: Symptom) -> bool:
         """Steers away from causes that have had their share, and from families that contain a known one."""
         group = _group(symptom)
@@ -208,59 +197,15 @@ class _Round:
         return self._random.random() < chance * (0.4 if any(known <= features for known in self._features) else 1)
 
     def _pursue(self, symptom: Symptom) -> None:
-        group = _group(symptom)
-
-        def still_fails(family: Family) -> Symptom | None:
-            # Keeping the cause stops a rare failure from shrinking into a common one.
-            if family.is_sized and shapes.likely_cause(family) != group[2]:
-                return None
-            if family.is_sized != symptom.family.is_sized:
-                return None
-            smaller = self._examine(family, min(self._task.max_size, 2 * symptom.size + 4))[0]
-            same = smaller and (smaller.kind, smaller.family.operation) == group[:2]
-            return smaller if same else None
-
-        reserve = 2 * self._task.timeout + 1
-        deadline = min(time.monotonic() + _SHRINK_SECONDS * max(1, self._task.timeout), self.target.deadline - reserve)
-        smallest, minimal = shrink(symptom, still_fails, deadline)
+        group, task = _group(symptom), self._task
+        reserve = 2 * task.timeout + 1
+        deadline = min(time.monotonic() + _SHRINK_SECONDS * max(1, task.timeout), self.target.deadline - reserve)
+        smallest, minimal = self._reducer.smallest(symptom, deadline)
         identity = identify(self.target.name, self.target.version, smallest.kind, smallest.family)
         # Half-shrunk, a known failure would pass for a new one.
-        if any(known.id == identity for known in self._task.known) or (not minimal and self._found[group]):
+        if any(known.id == identity for known in task.known) or (not minimal and self._found[group]):
             self.outcome.repeats[group] += 1
-        elif real := oracles.confirmed(self.target, smallest, self._task.timeout):
-            self.outcome.finding = self._finding(real, minimal)
-
-    def _finding(self, symptom: Symptom, minimal: bool) -> Finding:
-        family, task = symptom.family, self._task
-        measured = None
-        if symptom.climb is not None and family.is_sized:
-            measured = growth.summary(symptom.climb.points, symptom.size, task.timeout)
-        return Finding(
-            target=self.target.name,
-            target_version=self.target.version,
-            kind=symptom.kind,
-            family=family.with_needed_declarations(symptom.evidence.get("witness", "")),
-            size=symptom.size,
-            detail=symptom.detail,
-            seed=task.seed,
-            package_version=subtyping.__version__,
-            minimal=minimal,
-            growth=measured,
-            evidence=symptom.evidence,
-            solver=self._solver_beside(symptom),
-        )
-
-    def _solver_beside(self, symptom: Symptom) -> dict[str, object] | None:
-        """The solver's time and answer on the same query, and at the sizes that were measured."""
-        if self.target.spec == SOLVER:
-            return None
-        solver = _worker(replace(self._task, seconds_left=self.target.deadline - time.monotonic() + 1), SOLVER)
-        sizes = [n for n, _ in symptom.climb.points] if symptom.climb else []
-        try:
-            replies = {n: solver.ask(symptom.family.at(n), self._task.timeout) for n in [*sizes, symptom.size]}
-        except OutOfTime:
-            return None
-        building = symptom.family.operation == CONSTRUCT
-        times = {n: r.build_seconds if building else r.seconds for n, r in replies.items() if r.status == ANSWERED}
-        points = [[n, float(f"{seconds:.3g}")] for n, seconds in times.items()]
-        return {"answer": replies[symptom.size].answer, "seconds": times.get(symptom.size), "points": points}
+        elif real := self._reducer.confirmed(smallest):
+            longer = replace(task, seconds_left=self.target.deadline - time.monotonic() + 1)
+            solver = None if self.target.spec == SOLVER else _worker(longer, SOLVER)
+            self.outcome.finding = self._reducer.finding(real, minimal, task.seed, solver)

@@ -45,14 +45,14 @@ def growth_symptom(family: Family, climb: growth.Climb) -> Symptom | None:
     return None
 
 
-def confirmed(target: Target, symptom: Symptom, timeout: float) -> Symptom | None:
+def confirmed(target: Target, symptom: Symptom, timeout: float, largest: int = 0) -> Symptom | None:
     """The symptom at a size where the target has just been seen to fail for real."""
     if symptom.climb is None:
         return symptom
     size = symptom.size
     if symptom.kind == TIMEOUT and symptom.family.is_sized:
         hangs_at = growth.size_at(symptom.climb.points, _MARGIN * timeout) or size + 4
-        size = max(size, min(max(hangs_at, size + 2), _LARGEST_CONFIRMATION))
+        size = max(size, min(max(hangs_at, size + 2), max(largest, _LARGEST_CONFIRMATION)))
     reply = target.ask(symptom.family.at(size), timeout)
     if reply.status not in (TIMEOUT, CRASH) or reply.while_building != (symptom.family.operation == CONSTRUCT):
         return None

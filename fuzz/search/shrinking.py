@@ -32,9 +32,10 @@ from .oracles import Symptom
 
 _CAT: Final = Node("Cat")
 _SIMPLER_NAMES: Final = {"Jar": "Box", "Holder": "Box", "Type": "Box", "Animal": "Cat", "Dog": "Cat", "Rock": "Dog"}
-_RANK: Final = {"Cat": 0, "Any": 1, "Dog": 1, "Rock": 2, "Animal": 3, "Box": 0, "Tuple": 0, "Union": 1}
+_RANK: Final = {"Duo": 3, "Cat": 0, "Any": 1, "Dog": 1, "Rock": 2, "Animal": 3, "Box": 0, "Tuple": 0, "Union": 1}
 _LISTS: Final = ("Tuple", "Union", "Methods")
 _MARKERS: Final = (EACH, BEFORE, AFTER, "Vararg", BELOW, BINDER)
+_KNOWN_HEADS: Final = (*_LISTS, *_SIMPLER_NAMES, NEST, "NTuple", "Tag", "Val")
 
 Path = tuple[int, ...]
 
@@ -117,6 +118,8 @@ def _edits(tree: Node) -> dict[str, Node]:
     if tree.head not in _MARKERS and tree != HOLE and tree.head[0] not in "$0123456789":
         edits |= {f"leaf {leaf}": Node(leaf) for leaf in ("Cat", "Dog", "Any")}
         edits["rename"] = Node(_SIMPLER_NAMES.get(tree.head, tree.head.replace("$j", "$i")), tree.children)
+        if tree.head not in _KNOWN_HEADS and len(parts) in (1, 2):
+            edits["rename"] = Node("Box" if len(parts) == 1 else "Duo", parts)
     if tree.head == NEST:
         edits["once"] = rewrite(parts[0], lambda part: parts[1] if part == HOLE else part)
     for position, part in enumerate(parts):

@@ -17,8 +17,10 @@ from .process import Died, TimedOut, WorkerProcess
 PROTOCOL: Final = 1
 SOLVER: Final = "solver"
 REFERENCE: Final = "reference"
+JULIA: Final = "julia"
 DEFAULT_MEMORY_CAP: Final = 2 << 30
 _STARTUP_SECONDS: Final = 20.0
+_LOADING_SECONDS: Final = 120.0
 # Julia keeps every type that it has ever built, so a worker retires before it grows large.
 _QUERIES_PER_WORKER: Final = 20_000
 
@@ -40,20 +42,24 @@ class Reply:
     message: str = ""
 
 
+def find_julia(given: str | None, option: str) -> str:
+    """A program, or the folder of an installation or a build. `option` is how the user would name one."""
+    path = os.path.expanduser(given or "")
+    places = [os.path.join(path, inside, JULIA) for inside in ("bin", "usr/bin", ".")] if os.path.isdir(path) else []
+    found = next(filter(None, map(shutil.which, [*places, path or JULIA])), None)
+    if found is None:
+        raise UsageError(f"{given!r} is not a program" if given else f"there is no `julia` on PATH; use {option}")
+    return found
+
+
 def command_for(spec: str) -> list[str]:
     """The command line of a `--target`."""
     kind, equals, argument = spec.partition("=")
     if spec in (SOLVER, REFERENCE):
         start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from fuzz.targets.worker import main; main()"
         return [sys.executable, "-c", start, str(Path(__file__).resolve().parents[2]), spec]
-    if kind == "julia":
-        path = os.path.expanduser(argument) if equals else "julia"
-        found = shutil.which(os.path.join(path, "bin", "julia") if os.path.isdir(path) else path)
-        if found is None:
-            where = (
-                f"{argument!r} is not a program" if equals else "there is no `julia` on PATH; use --target julia=PATH"
-            )
-            raise UsageError(f"target {spec}: {where}")
+    if kind == JULIA:
+        found = find_julia(argument if equals else None, "--target julia=PATH")
         return [found, "--startup-file=no", "--depwarn=no", "-O0", str(Path(__file__).with_name("worker.jl"))]
     if kind == "cmd" and argument.strip():
         try:
@@ -121,6 +127,9 @@ class Target:
         started = time.perf_counter()
         try:
             message = worker.receive(timeout, self.deadline)
+            while "loading" in message:
+                started = time.perf_counter()
+                message = worker.receive(_LOADING_SECONDS if message["loading"] else timeout, self.deadline)
             if "built" in message:
                 built, started = _seconds(message["built"], 0.0), time.perf_counter()
                 message = worker.receive(timeout, self.deadline)

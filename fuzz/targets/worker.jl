@@ -40,25 +40,28 @@ function say(@nospecialize(output), fields::String)
 end
 
 const MODULES = Dict{String,Module}()
+const LIBRARIES = Set(readdir(Sys.STDLIB))
 
-# The fuzzer has checked that the declarations are bare headings.
-function module_for(declarations::String)
-    haskey(MODULES, declarations) && return MODULES[declarations]
+# The fuzzer has checked that the declarations are bare headings. Declaring and loading are no query's time.
+function module_for(@nospecialize(output), declarations::String, line::String)
+    used = String[prefix[1] for prefix in eachmatch(r"(?<![\w.])([A-Z]\w*)\.[A-Za-z]", line) if prefix[1] in LIBRARIES]
+    key = declarations * join(sort!(unique!(used)), " ")
+    haskey(MODULES, key) && return MODULES[key]
+    say(output, "\"loading\": true")
     m = Module()
-    for line in split(declarations, '\n')
-        isempty(line) || Core.eval(m, Meta.parse(line))
+    for name in used
+        Core.eval(m, Expr(:import, Expr(:., Symbol(name))))
     end
-    MODULES[declarations] = m
+    for declaration in split(declarations, '\n')
+        isempty(declaration) || Core.eval(m, Meta.parse(declaration))
+    end
+    say(output, "\"loading\": false")
+    MODULES[key] = m
 end
 
 const Scope = Vector{TypeVar}
 
-function global_named(m::Module, name::Symbol)
-    if !Base.invokelatest(isdefined, m, name) && isdir(joinpath(Sys.STDLIB, String(name)))
-        return Base.require(Main, name)
-    end
-    Base.invokelatest(getfield, m, name)
-end
+global_named(m::Module, name::Symbol) = Base.invokelatest(getfield, m, name)
 
 function variable(@nospecialize(syntax), m::Module, scope::Scope)
     syntax isa Symbol && return TypeVar(syntax)
@@ -118,7 +121,7 @@ function answer(@nospecialize(output), line::String)
     request = read_request(line)
     types = Any[]
     try
-        m = module_for(request["declarations"])
+        m = module_for(output, request["declarations"], line)
         syntax = Any[Meta.parse(get(request, name, "Union{}")) for name in ["left", "right", "witness"]]
         started = time_ns()
         for part in syntax
@@ -147,7 +150,7 @@ end
 
 function main()
     # Compile everything now, so that no query is charged for it.
-    sample = "\"declarations\": \"\", \"left\": \"Tuple{Val{<:Real},Val{(:a,)},typeof(Base.sin),T} where Int<:T<:Real\", \"right\": \"Any\""
+    sample = "\"declarations\": \"function f end\", \"left\": \"Tuple{Val{<:Real},NTuple{2,Union{Int,T}},typeof(f),Val{(:a,)},typeof(Base.sin),T} where Int<:T<:Real\", \"right\": \"Any\""
     for operation in ["subtype", "intersect"]
         answer(IOBuffer(), "{\"operation\": \"$operation\", $sample, \"witness\": \"Int\"}")
     end

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Final
+from typing import Final, NamedTuple
 
 from ..engines.budget import Budget
 from ..errors import SubtypingError
@@ -44,6 +44,29 @@ class _Session:
     modules: set[str] = field(default_factory=set)
     # Names that code we could not run may have assigned. No query is answered with an earlier meaning.
     unknown: set[str] = field(default_factory=set)
+    asked: list[tuple[str, Term, Term]] | None = None  # if a list, queries are put there and not answered
+
+
+class ScriptQuery(NamedTuple):
+    line: int
+    operation: str  # `subtype` or `intersect`
+    left: Term
+    right: Term
+
+
+def script_queries(text: str, *, universe: Universe | None = None) -> list[ScriptQuery]:
+    """The queries of a script or a transcript, unanswered. Raises if a statement cannot be read."""
+    found: list[ScriptQuery] = []
+    asked: list[tuple[str, Term, Term]] = []
+    session = _Session(universe or Universe.julia(), Budget(), asked=asked)
+    for lines_before, code in statements(text):
+        try:
+            reading(code, lambda: _Statements(code, session).run([]))  # noqa: B023
+        except ParseError as error:
+            raise error.within(text, lines_before) from None
+        found += [ScriptQuery(lines_before + 1, *query) for query in asked]
+        asked.clear()
+    return found
 
 
 def run_script(text: str, universe: Universe, budget: Budget) -> Iterator[tuple[int, Answer | SubtypingError]]:
@@ -181,6 +204,10 @@ class _Statements(DeclarationParser):
             right = evaluator.type_(self.expression())
             if sign.text in _IDENTITIES and BOTTOM not in (left, right):
                 self.fail("whether two types are `===` depends on how Julia stores them; use `==`", sign.start)
+            if session.asked is not None:
+                session.asked += [("subtype", left, right)] * (sign.text != ">:")
+                session.asked += [("subtype", right, left)] * (sign.text != "<:")
+                return None
             return questions.compare(
                 left, _IDENTITIES.get(sign.text, sign.text), right, session.universe, session.budget
             )
@@ -189,7 +216,7 @@ class _Statements(DeclarationParser):
         is_meet = isinstance(node, Literal) and node in self._meets
         if isinstance(node, WhereClause) and " <: " in self.text[node.binders[0].at : self.token.start]:
             self.fail("Julia reads this `<:` as a bound; put the `where` type in parentheses", node.at)
-        return questions.meet(*self._meets[node], session.budget) if is_meet else None
+        return questions.meet(*self._meets[node], session.budget) if is_meet and session.asked is None else None
 
     def expression(self) -> Expression:
         """A name that a `where` binds is no variable of the script."""
@@ -216,6 +243,8 @@ class _Statements(DeclarationParser):
         arguments = [evaluator.type_(node) for node in self.listed(self.expression, ")")]
         if len(arguments) != 2:
             self.fail("`typeintersect` takes two types", token.start)
+        if self._session.asked is not None:
+            self._session.asked.append(("intersect", arguments[0], arguments[1]))
         node = Literal(token.start, intersect(arguments[0], arguments[1], budget=self._session.budget))
         self._meets[node] = arguments[0], arguments[1]
         return node

@@ -30,6 +30,11 @@ def show_briefly(term: Term, width: int = 240) -> str:
     return text if len(text) <= width else f"{text[: width * 2 // 3]} … {text[-width // 3 :]}"
 
 
+def show_binder(variable: Var) -> str:
+    """A variable as it is written after `where`."""
+    return _Printer(variable).binder(variable, spelled(variable.name or "T"))
+
+
 class _Printer:
     def __init__(self, root: Term) -> None:
         nodes = subterms(root)
@@ -114,18 +119,20 @@ class _Printer:
         named = variables[: len(variables) - len(inline)]
         binders = []
         for variable in named:
-            lower, upper = self._bound(variable.lower), self._bound(variable.upper)
-            name = self._names[variable] = self._fresh(variable.name)
-            if variable.lower is BOTTOM:
-                binders.append(name if variable.upper is ANY else f"{name}<:{upper}")
-            else:
-                binders.append(f"{name}>:{lower}" if variable.upper is ANY else f"{lower}<:{name}<:{upper}")
+            binders.append(self.binder(variable))
         text = self._with_inline(body, inline) if inline else self.shared(body)
         self._forget(list(named))
         if not binders:
             return text
         self._last_where = f"{text} where {binders[0] if len(binders) == 1 else '{' + ', '.join(binders) + '}'}"
         return self._last_where
+
+    def binder(self, variable: Var, name: str = "") -> str:
+        lower, upper = self._bound(variable.lower), self._bound(variable.upper)
+        name = self._names[variable] = name or self._fresh(variable.name)
+        if variable.lower is BOTTOM:
+            return name if variable.upper is ANY else f"{name}<:{upper}"
+        return f"{name}>:{lower}" if variable.upper is ANY else f"{lower}<:{name}<:{upper}"
 
     def _bound(self, term: Term) -> str:
         text = self.shared(term)

@@ -1,0 +1,227 @@
+"""Talks to gdb over its machine interface. No other module does."""
+
+import contextlib
+import json
+import os
+import queue
+import re
+import shutil
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, Final, NamedTuple
+
+from pygdbmi.gdbmiparser import parse_response
+
+from ..errors import UsageError
+
+# Reading the symbols of a large library is the slowest thing that gdb is asked to do.
+_PATIENCE_SECONDS: Final = 60.0
+_SETTINGS: Final = (
+    # In all-stop mode gdb interrupts a program with SIGINT, which Julia would take for the user's Ctrl-C.
+    "set non-stop on",
+    "set mi-async on",
+    # The symbols of all Julia's libraries take seconds to read, and only its runtime's are always needed.
+    "set auto-solib-add off",
+    "set auto-load off",
+    "set debuginfod enabled off",
+    "set backtrace past-main on",
+    "set print frame-arguments none",
+    # Julia uses SIGSEGV and SIGUSR2 itself.
+    "handle all nostop noprint pass",
+    "handle SIGINT nostop noprint pass",
+)
+_RUNTIME: Final = re.compile(r"/.*/libjulia(?:-internal)?(?:-debug)?\.so[\d.]*$", re.MULTILINE)
+_FIRST_FRAMES: Final = 64
+
+
+class Refused(Exception):
+    """gdb could not do what was asked. Most often the process has just ended."""
+
+
+class Frame(NamedTuple):
+    level: int
+    address: int
+    function: str  # empty if gdb has no symbol there
+    in_runtime: bool  # whether it is a function of Julia's C runtime, as far as gdb can tell
+
+
+def gdb_command() -> list[str]:
+    if sys.platform != "linux":
+        raise UsageError("looking into a running Julia needs Linux and gdb")
+    program = shutil.which("gdb")
+    if program is None:
+        raise UsageError("there is no `gdb` on PATH; install it, as with `apt-get install gdb` or `dnf install gdb`")
+    return [program, "--nx", "--quiet", "--interpreter=mi", "-iex", "set confirm off"]
+
+
+def runtime_of(pid: int) -> str | None:
+    """The library that holds Julia's runtime in a process, or None if the process is no Julia."""
+    try:
+        paths = _RUNTIME.findall(os.fsdecode(Path(f"/proc/{pid}/maps").read_bytes()))
+    except OSError:
+        return None
+    return max(paths, key=len, default=None)
+
+
+class Debugger:
+    """One gdb, which looks into one process at a time."""
+
+    def __init__(self, commands: IO[bytes], replies: IO[bytes]) -> None:
+        self._commands = commands
+        self._records: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
+        self._running: dict[str, bool] = {}  # for each thread, by gdb's number
+        self._studied: set[str] = set()
+        threading.Thread(target=self._read, args=[replies], daemon=True).start()
+        for setting in _SETTINGS:
+            with contextlib.suppress(Refused):  # an older gdb lacks some
+                self._console(setting)
+
+    def _read(self, replies: IO[bytes]) -> None:
+        with replies:
+            for line in replies:
+                if line.startswith((b"^", b"*", b"=thread-")):
+                    self._records.put(parse_response(line.decode(errors="replace").rstrip()))
+        self._records.put(None)
+
+    def _next(self, seconds: float) -> dict[str, Any]:
+        """The next record, with what it says of threads noted. Raises `queue.Empty` if none comes in time."""
+        record = self._records.get(timeout=max(0.0, seconds))
+        if record is None:
+            self._records.put(None)
+            raise UsageError("gdb ended unexpectedly")
+        event, details = record["message"], record["payload"] or {}
+        if event == "thread-created":
+            self._running[details["id"]] = True
+        elif event == "thread-exited":
+            self._running.pop(details["id"], None)
+        elif event in ("running", "stopped") and record["type"] == "notify":
+            which = details.get("thread-id")
+            for thread in self._running.keys() if which == "all" else self._running.keys() & {which}:
+                self._running[thread] = event == "running"
+        return record
+
+    def _until(self, what: str) -> dict[str, Any]:
+        try:
+            return self._next(_PATIENCE_SECONDS)
+        except queue.Empty:
+            raise UsageError(f"gdb did not finish {what} in {_PATIENCE_SECONDS:g} s") from None
+
+    def _ask(self, command: str) -> dict[str, Any]:
+        with contextlib.suppress(BrokenPipeError):  # the reader reports that gdb has ended
+            self._commands.write(command.encode() + b"\n")
+            self._commands.flush()
+        while (record := self._until(command))["type"] != "result":
+            pass
+        if record["message"] == "error":
+            raise Refused(record["payload"]["msg"])
+        return record["payload"] or {}
+
+    def _console(self, command: str) -> None:
+        self._ask(f"-interpreter-exec console {_quoted(command)}")
+
+    def study(self, library: str) -> None:
+        """Reads a library's symbols while nothing is stopped. Each later attach shares them."""
+        if library not in self._studied:
+            self._studied.add(library)
+            holder = self._ask("-add-inferior")["inferior"]
+            with contextlib.suppress(Refused):
+                self._ask(f"-file-exec-and-symbols --thread-group {holder} {_quoted(library)}")
+            self._console("inferior 1")
+
+    @contextlib.contextmanager
+    def attached(self, pid: int) -> Iterator[None]:
+        """The process is stopped inside the block, and runs on untouched after it."""
+        # A used inferior would keep the last process's program.
+        inferior = self._ask("-add-inferior")["inferior"]
+        try:
+            self._console(f"inferior {inferior[1:]}")
+            self._ask(f"-target-attach {pid}")
+            while any(self._running.values()):
+                self._until("attaching")
+            self._console(r"sharedlibrary /libjulia\(-internal\)\?\(-debug\)\?\.so\|/libc\.so")
+            yield
+        except Refused:
+            self._detach(inferior)
+            raise
+        self._detach(inferior)
+
+    def _detach(self, inferior: str) -> None:
+        with contextlib.suppress(Refused):
+            self._ask("-target-detach")
+        self._running.clear()
+        with contextlib.suppress(Refused):
+            self._console("inferior 1")
+            self._ask(f"-remove-inferior {inferior}")
+
+    def read_all_symbols(self) -> None:
+        """Lets stacks be followed through Julia's own code and that of packages."""
+        self._console("sharedlibrary /sys[^/]*\\.so\\|/compiled/")
+
+    def pause(self) -> None:
+        """Stops every thread. `-exec-interrupt --all` would crash gdb 13."""
+        while running := [thread for thread, runs in self._running.items() if runs]:
+            for thread in running:
+                self._ask(f"-exec-interrupt --thread {thread}")
+            with contextlib.suppress(queue.Empty):
+                while any(self._running.values()):
+                    self._next(0.2)
+
+    def resume(self, thread: str) -> None:
+        self._running[thread] = True
+        self._ask(f"-exec-continue --thread {thread}")
+
+    def threads(self) -> dict[int, str]:
+        """gdb's number for each thread, by the system's."""
+        rows = self._ask("-thread-info")["threads"]
+        return {int(re.findall(r"(?:LWP|process) (\d+)", row["target-id"])[0]): row["id"] for row in rows}
+
+    def frames(self, thread: str, whole: bool = False) -> list[Frame]:
+        """A stack, innermost first. Unless `whole`, it may end once it has left the runtime."""
+        count = _FIRST_FRAMES
+        while True:
+            rows = self._ask(f"-stack-list-frames --thread {thread}" + ("" if whole else f" 0 {count - 1}"))["stack"]
+            frames = list(map(_frame, rows))
+            if whole or len(frames) < count or not frames[-1].in_runtime:
+                return frames
+            count *= 16
+
+    def number(self, expression: str, thread: str, level: int = 0) -> int:
+        """The value of a C expression in a frame."""
+        text = _quoted(f"(unsigned long long)({expression})")
+        value = self._ask(f"-data-evaluate-expression --thread {thread} --frame {level} {text}")["value"]
+        if not value.isdecimal():
+            raise Refused(f"{expression} is {value}")
+        return int(value)
+
+    def finish(self, thread: str, frame: Frame) -> None:
+        """Lets a thread run until this very frame, which must not be an inlined one, has returned."""
+        self._running[thread] = True
+        self._ask(f"-exec-finish --thread {thread} --frame {frame.level}")
+
+    def returned(self, seconds: float) -> list[str]:
+        """The threads that have stopped, after a wait for one. They run on."""
+        deadline = time.monotonic() + seconds
+        with contextlib.suppress(queue.Empty):
+            while self._running and all(self._running.values()):
+                self._next(deadline - time.monotonic())
+        if not self._running:
+            raise Refused("the process has ended")
+        stopped = [thread for thread, runs in self._running.items() if not runs]
+        for thread in stopped:
+            self.resume(thread)
+        return stopped
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _frame(row: dict[str, str]) -> Frame:
+    function = "" if row.get("func", "??") == "??" else row["func"]
+    in_runtime = "libjulia" in row.get("from", "") or row.get("file", "").endswith((".c", ".h", ".cpp"))
+    address = int(row["addr"], 16) if row.get("addr", "").startswith("0x") else 0
+    # The compiler clones functions, and since 1.8 the runtime calls its own `jl_x` by the name `ijl_x`.
+    return Frame(int(row["level"]), address, re.sub(r"^i(?=jl_)|\..*", "", function), in_runtime)

@@ -1,0 +1,1 @@
+"""From a hung Julia program to the query in which it hangs."""

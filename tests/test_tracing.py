@@ -1,0 +1,148 @@
+"""`python -m fuzz trace` and `reduce`, and the reducer that they share."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+from support import ENVIRONMENT, ROOT, run_julia, run_python
+from test_campaign import heed_ctrl_c
+from test_families import family
+
+from fuzz.queries import templates
+from fuzz.queries.code import julia_code
+from fuzz.queries.families import DECLARATIONS
+from fuzz.queries.rolling import rolled
+from fuzz.queries.shapes import fingerprint
+from fuzz.results import corpus
+
+TRACE = "-m", "fuzz", "trace"
+TOWERS = """
+struct Link{T} end
+wrap(T, n) = n == 0 ? T : Link{<:wrap(T, n - 1)}
+"""
+
+
+@pytest.fixture
+def gdb(julia):
+    if sys.platform != "linux" or not shutil.which("gdb"):
+        pytest.skip("needs Linux and gdb")
+
+
+def written(folder, text, name="script.jl"):
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_text(text)
+    return folder / name
+
+
+def only_finding(out):
+    [path] = out.glob("findings/*.json")
+    return json.loads(path.read_text("utf-8")), path
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ("NTuple{$n, Union{Cat, Dog}}", "Tuple{each(Union{Cat, T$i})} where {each(T$i)}"),
+        ("Tuple{Rock, each(Cat), Dog}", "Tuple{Any, each(Union{X, S$i}), X} where {X, each(S$i)}"),
+        ("Tuple{each(Tag{$i})}", "Tuple{each(Union{S$j, S$i})} where {S0, each(S$i)}"),
+        ("nest(Box{<:_}, Cat)", "nest(Box{<:_}, Animal)"),
+        ("nest(Union{Box{_}, Cat}, Cat)", "Any"),
+        ("Box{T$n} where {T0<:Cat, each(T$i<:Duo{T$j, T$j})}", "Box{S$n} where {S0, each(S$i<:Duo{S$j, S$j})}"),
+        ("Box{Union{each(T$i)}} where {each(T$i)}", "Box{Union{X, Cat}} where X"),
+    ],
+)
+def test_what_repeats_is_found_again(left, right):
+    original = family(left, right)
+    assert fingerprint(original) in map(fingerprint, rolled(original.fixed_at(12)))
+
+
+def test_a_query_in_which_nothing_repeats_is_not_rolled():
+    assert rolled(family("Tuple{Cat, Box{Dog}}", "Tuple{T, Box{T}} where T")) == []
+
+
+def test_the_code_of_each_corpus_family_builds_that_family_in_julia(julia, tmp_path):
+    families = [corpus.load_entry(path).family for path in corpus.entry_files([ROOT / "corpus/found"])]
+    sides = {side for found in families if found.operation != "dispatch" for side in (found.left, found.right)}
+    sides = [side for side in sides if templates.is_sized(side)]
+    checks = [f"({julia_code(side, 2, '')}) == ({templates.at_size(side, 2)})" for side in sides]
+    lines = [f"{check} || println({number})" for number, check in enumerate(checks)]
+    result = run_julia(julia, "--compile=min", written(tmp_path, "\n".join([DECLARATIONS, "n = 2", *lines])))
+    assert [checks[int(number)] for number in result.stdout.split()] == [] and result.stderr == ""
+    assert sum("1:n" in check for check in checks) > 50
+
+
+def test_a_hang_in_a_child_that_precompiles_becomes_a_finding(gdb, julia, tmp_path):
+    package = (
+        f"module Deep\n{TOWERS}@eval depth(::$(wrap(Real, 40))) = 1\nhasmethod(depth, Tuple{{wrap(Int, 40)}})\nend"
+    )
+    written(tmp_path, package, "Deep/src/Deep.jl")
+    script = written(tmp_path, "push!(LOAD_PATH, @__DIR__)\nusing Deep")
+    environment = ENVIRONMENT | {"JULIA_DEPOT_PATH": f"{tmp_path}/depot:"}
+    result = run_python(*TRACE, script, "--after", "500ms", "--out", tmp_path, env=environment)
+    finding, path = only_finding(tmp_path)
+    assert result.returncode == 1 and "while precompiling" in result.stdout
+    assert finding["origin"]["method"] == {"name": "depth", "file": str(tmp_path / "Deep/src/Deep.jl"), "line": 5}
+    assert finding["origin"]["left"].count("Link") == 40 and "nest(" in finding["family"]["left"]
+    with pytest.raises(subprocess.TimeoutExpired):
+        run_julia(julia, path.with_suffix(".jl"), timeout=2)
+    assert run_python("-m", "fuzz", "keep", path, "--corpus", tmp_path).returncode == 0
+
+
+def test_a_script_that_ends_is_no_finding(gdb, tmp_path):
+    script = written(tmp_path, "print(ARGS, readline()); exit(3)")
+    result = run_python(*TRACE, script, "a", "--out", tmp_path, "-x", "--", "--after", stdin="!")
+    assert (result.returncode, result.stdout) == (0, '["a", "-x", "--after"]!') and "status 3" in result.stderr
+
+
+def test_many_quick_queries_are_not_one_slow_query(gdb, tmp_path):
+    script = written(tmp_path, f"{TOWERS}pair = Any[wrap(Int, 13), wrap(Real, 13)]\nwhile pair[1] <: pair[2] end")
+    result = run_python(*TRACE, script, "--after", "700ms", "--budget", "4s", "--out", tmp_path)
+    assert result.returncode == 0 and f"running in the top-level statement at {script}:5" in result.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_no_process_outlives_the_tracer(gdb, tmp_path, number):
+    script = written(tmp_path, 'run(detach(`sleep 500`), wait=false); println("started"); while true end')
+    options = {"env": ENVIRONMENT, "stdout": subprocess.PIPE, "preexec_fn": heed_ctrl_c}
+    with subprocess.Popen([sys.executable, *TRACE, script, "--out", tmp_path], **options) as tracer:
+        assert tracer.stdout.readline() == b"started\n"
+        started = psutil.Process(tracer.pid).children(recursive=True)
+        assert {"gdb", "julia", "sleep"} <= {process.name() for process in started}
+        tracer.send_signal(number)
+    survivors = psutil.wait_procs(started, timeout=10)[1]
+    assert [process for process in survivors if process.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_without_gdb_it_says_what_to_install(tmp_path):
+    script = written(tmp_path, "")
+    result = run_python(*TRACE, script, "--julia", sys.executable, env=ENVIRONMENT | {"PATH": str(tmp_path)})
+    assert result.returncode == 2 and "gdb" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="tracing needs Linux")
+def test_where_attaching_is_refused_the_script_is_not_run(tmp_path):
+    refusal = '^error,msg="ptrace: Operation not permitted."'
+    answers = f"""case "$line" in *attach*) echo '{refusal}';; *) echo '^done,inferior="i2"';; esac"""
+    written(tmp_path, f"#!/bin/sh\nwhile read line; do {answers}; done", "gdb").chmod(0o755)
+    julia = written(tmp_path, "#!/bin/sh\necho ran", "julia")
+    julia.chmod(0o755)
+    result = run_python(*TRACE, julia, env=ENVIRONMENT | {"PATH": str(tmp_path)})
+    assert (result.returncode, result.stdout) == (2, "") and "ptrace_scope" in result.stderr
+
+
+def test_reduce_shrinks_a_wrong_answer(julia, tmp_path):
+    text = """
+    abstract type Shape{T<:Real} end
+    struct Disc{T} <: Shape{T} end
+    const U = Union{Disc{Int}, String}
+    Int <: Real
+    Tuple{U, U, Symbol} <: Union{Tuple{U, Disc{Int}, Any}, Tuple{String, Any, Symbol}}
+    """
+    result = run_python("-m", "fuzz", "reduce", written(tmp_path, text), "--target", "julia", "--out", tmp_path)
+    finding, path = only_finding(tmp_path)
+    assert result.returncode == 1 and "line 5: julia 1.12" in result.stdout and finding["kind"] == "wrong-answer"
+    assert "Symbol" not in str(finding["family"]) and "wrong answer" in run_julia(julia, path.with_suffix(".jl")).stderr
