@@ -1,5 +1,7 @@
 """Julia's type lattice in Python: subtyping, intersection and dispatch that never hang."""
 
+import sys as _sys
+
 from . import pickling as _pickling
 from .caches import clear_caches
 from .cli.script import script_queries
@@ -9,12 +11,12 @@ from .dispatch.methods import Ambiguity, AmbiguityError, Match, Method, NoMethod
 from .dispatch.specificity import more_specific
 from .dispatch.table import MethodTable
 from .dispatch.values import Val, julia_type, typeof
-from .engines.budget import Budget
-from .engines.solver import current_solver as _current_solver
 from .errors import InvalidType, SubtypingError, Undecided
 from .explanation.explain import Explanation, explain
-from .meet.intersection import intersect, is_exact_intersection
+from .intersection.closed import intersect, is_exact_intersection
 from .queries import is_equivalent, is_subtype, reference_is_subtype
+from .relation.budget import Budget
+from .solver import current_solver as _current_solver
 from .syntax.pasted import decode
 from .syntax.printer import show as _show
 from .syntax.source import ParseError
@@ -70,3 +72,7 @@ _Services.is_subtype = lambda left, right: _current_solver().holds(left, right)
 _Services.maximal = lambda members: _current_solver().maximal(members)
 _Services.show = _show
 _Services.reduce = _pickling.reduce
+
+# A stored pickle names a class or a function by the module that it had then.
+_sys.modules["subtyping.engines.budget"] = _sys.modules[Budget.__module__]
+_sys.modules["subtyping.meet.intersection"] = _sys.modules[intersect.__module__]

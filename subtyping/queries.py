@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Final, TypeVar
 
 from .caches import nested, trim_caches
-from .engines.budget import Budget, Meter
-from .engines.reference import Reference
-from .engines.solver import Solver, answers
 from .errors import InvalidType, LimitReached, TooLarge, Undecided
 from .limits import DEFAULT_STEPS, MAX_MEMO, with_deep_stack
+from .relation.budget import Budget, Meter
+from .relation.reference import Reference
+from .solver import Solver, answers
 from .syntax.printer import show_briefly
 from .syntax.universe import Universe, as_type
 from .terms.nodes import Data, Term, Tuple, Union, Where

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
-from subtyping import clear_caches
+from subtyping import clear_caches, tuning
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
@@ -29,3 +29,12 @@ def julia():
     if not version.startswith("1.12."):
         pytest.skip(f"needs Julia 1.12 on PATH, and found {version}")
     return found
+
+
+@pytest.fixture
+def least_tuning(monkeypatch):
+    """Every threshold at 1, so that small queries take the roads meant for large ones."""
+    for name in filter(str.isupper, vars(tuning)):
+        monkeypatch.setattr(tuning, name, 1)
+    yield
+    clear_caches()

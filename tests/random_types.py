@@ -24,13 +24,36 @@ _LEAVES = [*_CONCRETE, "Cat", "Animal", "Any", "Box", "Holder", "DataType"]
 _WIDER = {"Cat": "Animal", "Dog": "Animal", "Jar": "Holder"}
 
 
+_VALUES = ["1", "2", ":a", "true", "(1, :a)"]
+# What the syntax allows, and how to tell it in a text. A test counts how often each is drawn.
+FEATURES = {
+    "union": r"Union\{[^}]",
+    "empty union": r"Union\{\}",
+    "empty tuple": r"Tuple\{\}",
+    "value": r"Box\{[\d:t(][\dar]?",
+    "type of a type": r"Type\{",
+    "kind": r"DataType|UnionAll",
+    "free length": r"Vararg\{\w+\}",
+    "fixed length": r"NTuple\{\d",
+    "variable length": r", N\}",
+    "anonymous bound": r"\{[<>]:",
+    "upper bound": r"[TV]\d+<:",
+    "lower bound": r"[TV]\d+>:",
+    "both bounds": r"<:T\d<:",
+    "variable below a variable": r"[TV]\d+<:[TV]\d",
+    "variable above a variable": r"[TV]\d+>:[TV]\d",
+    "variable inside a bound": r"[TV]\d+<:\w+\{[^}]*[TV]\d",
+    "inner where": r"\{.*where [^{]*\)[,}]",
+}
+
+
 def _text(random, depth, scope, binders=True):
     def part():
         return _text(random, depth - 1, scope, binders)
 
     if depth <= 0 or random.randrange(6) == 0:
         return random.choice(scope if scope and random.randrange(3) else _LEAVES)
-    shape = random.choice(["tuple", "union", "name", "tuple", "duo", "vararg", *["where"] * 3 * binders])
+    shape = random.choice(["tuple", "union", "name", "tuple", "duo", "vararg", *["where"] * 3 * binders, "rare"])
     if shape == "tuple":
         return f"Tuple{{{', '.join(part() for _ in range(random.randint(1, 3)))}}}"
     if shape == "union":
@@ -39,15 +62,20 @@ def _text(random, depth, scope, binders=True):
         return f"{random.choice(['Box', 'Jar', 'Holder', 'Type'])}{{{part()}}}"
     if shape == "duo":
         return f"Duo{{{part()}, {part()}}}"
+    if shape == "rare":
+        forms = [f"Box{{{random.choice(_VALUES)}}}", "Box{Union{}}", "Tuple{}", "UnionAll", "NTuple{2, _}"]
+        return random.choice(forms + ["Box{<:_}", "Holder{>:_}"] * binders).replace("_", part())
     if shape == "vararg":
         first = f"{part()}, " * random.randrange(2)
         if binders and random.randrange(3) == 0:
             return f"(Tuple{{Box{{N}}, {first}Vararg{{{part()}, N}}}} where N)"
         return f"Tuple{{{first}Vararg{{{part()}}}}}"
+    if len(scope) >= 3:
+        return part()
     name = f"T{len(scope)}"
-    bound = random.choice(["", "", "<:", "<:", ">:"])
-    bound += _text(random, min(depth - 1, 1), scope) if bound else ""
-    return f"({_text(random, depth, [*scope, name]) if len(scope) < 3 else part()} where {name}{bound})"
+    bound = random.choice(["@", "@", "@<:_", "@<:_", "@>:_", "Cat<:@<:_"]).replace("@", name)
+    limit = random.choice(scope) if scope and random.randrange(2) else _text(random, min(depth - 1, 1), scope)
+    return f"({_text(random, depth, [*scope, name])} where {bound.replace('_', limit)})"
 
 
 def concrete_tree(random, depth):
@@ -87,6 +115,42 @@ def widened(random, tree):
     return f"{body} where {{{', '.join(bounds)}}}" if bounds else body
 
 
+def _chained(random, tree, names, inner):
+    """The tree with covariant parts given to variables, which need not keep it above the concrete type."""
+    name, parts = tree
+    edit = random.randrange(9)
+    if edit < 3 or (edit < 6 and name != "Tuple"):
+        return random.choice([*names, *names, "Any", "Animal"] if name in ("Cat", "Dog") else [*names, "Any"])
+    if name != "Tuple":
+        return _spelled(tree)
+    own = [f"V{7 + len(names)}"] * (inner and edit == 8)
+    texts = [_chained(random, part, names + own, inner) for part in parts]
+    if random.randrange(3) == 0:
+        texts[-1] = f"Vararg{{{texts[-1]}}}"
+    elif random.randrange(5) == 0:
+        texts[-1] = f"Union{{{texts[-1]}, {random.choice([*names, 'Cat', f'Box{{{names[0]}}}'])}}}"
+    text = f"Tuple{{{', '.join(texts)}}}"
+    return f"({text} where {own[0]}<:{random.choice(names)})" if own else text
+
+
+def chained_texts(random):
+    """A concrete tuple, and two types in which one variable bounds another. Some of those are above it."""
+
+    def tree(depth):
+        if depth == 0 or (depth < 2 and random.randrange(2)):
+            return random.choice(_CONCRETE), []
+        return "Tuple", [tree(depth - 1) for _ in range(random.randint(1, 3))]
+
+    def side():
+        first = random.choice(["V0", "V0", "V0<:Animal", "V0>:Cat"])
+        second = random.choice(["V1<:V0", "V1<:V0", "V1>:V0", "V1<:Union{Cat, V0}", "V1<:Tuple{V0}"])
+        third = random.choice(["V2", "V2<:V1", "V2<:V0"])
+        return f"{_chained(random, value, ['V0', 'V1', 'V2'], inner=True)} where {{{first}, {second}, {third}}}"
+
+    value = tree(2)
+    return _spelled(value), side(), side()
+
+
 def widened_texts(random):
     """A concrete type, and two that are meant to be above it."""
     tree = "Tuple", [concrete_tree(random, 2) for _ in range(random.randint(1, 3))]
@@ -96,7 +160,7 @@ def widened_texts(random):
 def pair_texts(random):
     """Independent types are almost never related, so half the pairs come from one concrete type."""
     if random.randrange(2):
-        return widened_texts(random)[1:]
+        return random.choice([widened_texts, widened_texts, chained_texts])(random)[1:]
     return _text(random, random.randint(1, 3), []), _text(random, random.randint(1, 3), [])
 
 
@@ -129,3 +193,4 @@ plain_types = _parsed(lambda random: [_text(random, 3, [], binders=False)]).map(
 pairs = _parsed(pair_texts)
 covers = _parsed(cover_texts)
 widenings = _parsed(widened_texts)
+chains = _parsed(chained_texts)

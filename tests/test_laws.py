@@ -1,9 +1,13 @@
 """The two engines against each other, and the laws of the lattice."""
 
 import pickle
+import random
+import re
+from collections import Counter
 
+import pytest
 from hypothesis import assume, given, settings
-from random_types import UNIVERSE, covers, pairs, parse, plain_types, types, widenings
+from random_types import FEATURES, UNIVERSE, chains, covers, pair_texts, pairs, parse, plain_types, types, widenings
 
 from subtyping import (
     ANY,
@@ -19,12 +23,12 @@ from subtyping import (
     is_subtype,
     more_specific,
     reference_is_subtype,
+    tuning,
     tuple_of,
     union_of,
 )
-from subtyping.engines import cover
-from subtyping.engines.relaxation import Relaxation
-from subtyping.engines.solver import Solver
+from subtyping.solver.closed import Solver
+from subtyping.solver.relaxation import Relaxation
 
 
 def reference(left, right):
@@ -34,11 +38,32 @@ def reference(left, right):
         assume(False)
 
 
-@settings(max_examples=1000)
-@given(pairs)
-def test_the_engines_agree(pair):
-    for left, right in pair, pair[::-1]:
-        assert is_subtype(left, right) == reference(left, right)
+@pytest.fixture(params=["usual", "least"])
+def any_tuning(request):
+    if request.param == "least":
+        request.getfixturevalue("least_tuning")
+
+
+def test_the_generator_draws_all_that_the_syntax_allows():
+    chance = random.Random(1)
+    texts = [" ".join(pair_texts(chance)) for _ in range(3_000)]
+    drawn = {name: sum(bool(re.search(pattern, text)) for text in texts) for name, pattern in FEATURES.items()}
+    assert min(drawn.values()) >= 30 and drawn["variable below a variable"] >= 300, drawn
+
+
+def test_the_engines_agree(any_tuning):
+    decided = Counter()
+
+    @settings(max_examples=700)
+    @given(pairs)
+    def agree(pair):
+        for left, right in pair, pair[::-1]:
+            answer = is_subtype(left, right)
+            assert answer == reference(left, right)
+            decided[answer] += 1
+
+    agree()
+    assert decided[True] > 200 and decided[False] > 500
 
 
 @settings(max_examples=1000)
@@ -54,7 +79,7 @@ def test_the_engines_agree_on_covers(pair):
 
 
 def test_z3_agrees_with_the_reference(monkeypatch):
-    monkeypatch.setattr(cover, "FRONTIER_WIDTH", 0)
+    monkeypatch.setattr(tuning, "FRONTIER_WIDTH", 0)
     decided_by_z3 = set()
 
     @given(covers)
@@ -126,12 +151,36 @@ def test_printing_and_pickling_give_back_the_term(term):
     assert pickle.loads(pickle.dumps(term)) is term
 
 
-@settings(max_examples=600)
-@given(widenings)
-def test_intersection_loses_no_value(triple):
-    witness, left, right = triple
-    assume(is_subtype(witness, left) and is_subtype(witness, right))
-    assert is_subtype(witness, intersect(left, right))
+@pytest.mark.parametrize("triples", [widenings, chains], ids=["widened", "chained"])
+def test_intersection_loses_no_value(any_tuning, triples):
+    checked = []
+
+    @settings(max_examples=400)
+    @given(triples)
+    def keeps(triple):
+        witness, left, right = triple
+        assume(is_subtype(witness, left) and is_subtype(witness, right))
+        checked.append(witness)
+        assert is_subtype(witness, intersect(left, right))
+
+    keeps()
+    assert len(checked) > 300
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "witness"),
+    [
+        ("Tuple{Any,Cat}", "Tuple{Tuple{S},Vararg{T}} where {T,S<:T}", "Tuple{Tuple{Dog},Cat}"),
+        (
+            "Tuple{Tuple{Vararg{Animal}},Rock}",
+            "Tuple{Tuple{Dog,S},Vararg{T}} where {T,S<:T}",
+            "Tuple{Tuple{Dog,Dog},Rock}",
+        ),
+        ("NTuple{N,Tuple{Any,S,Rock,T}} where {T,S<:T,N}", "Tuple{Any}", "Tuple{Tuple{Cat,Cat,Rock,Rock}}"),
+    ],
+)
+def test_a_variable_below_another_does_not_make_it_diagonal(left, right, witness):
+    assert is_subtype(parse(witness), intersect(parse(left), parse(right)))
 
 
 @given(pairs)

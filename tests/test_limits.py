@@ -13,7 +13,7 @@ from support import run_python, steps
 
 import subtyping
 from subtyping import Budget, InvalidType, Undecided, Universe, clear_caches, explain, intersect, is_subtype
-from subtyping.engines.solver import Solver
+from subtyping.solver.closed import Solver
 from subtyping.terms import intern
 from subtyping.terms.nodes import Bound
 

@@ -6,19 +6,25 @@ from collections import Counter
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from random_types import pairs
 from support import run_python, steps
 
 from fuzz.queries.editing import is_well_formed
 from fuzz.queries.families import SUBTYPE, universe_of
 from fuzz.search.strategies import growing
-from subtyping import Budget, SubtypingError, Undecided, Universe, clear_caches, is_subtype, reference_is_subtype
-from subtyping.engines import backjumping, crowding, search
-from subtyping.engines.bindings import least_values
-from subtyping.engines.counting import Counting
-from subtyping.engines.solver import Solver
-from subtyping.engines.sweep import Sweep
-from subtyping.engines.symmetry import Symmetry
+from subtyping import (
+    Budget,
+    SubtypingError,
+    Undecided,
+    Universe,
+    clear_caches,
+    is_subtype,
+    reference_is_subtype,
+    tuning,
+)
+from subtyping.solver import Solver, least_values
+from subtyping.solver.search.counting import Counting
+from subtyping.solver.search.crowding import Crowding
+from subtyping.solver.search.sweep import Sweep
 
 UNIVERSE = Universe.core()
 UNIVERSE.declare("struct Cat end; struct Box{T} end; struct Tag{N} end")
@@ -26,13 +32,15 @@ UNIVERSE.declare("struct Cat end; struct Box{T} end; struct Tag{N} end")
 
 @pytest.fixture
 def stages(monkeypatch):
-    """Skips the short cuts, takes up every tool at the first failures, and counts what each of them says."""
-    monkeypatch.setattr(search, "_first_fit", lambda store: None)
-    monkeypatch.setattr(search, "_one_witness", lambda *_: None)
-    monkeypatch.setattr(backjumping, "_WIDE", -1)
-    monkeypatch.setattr(backjumping, "_PATIENCE", 2)
-    monkeypatch.setattr(backjumping, "_COUNTED_DEAD_ENDS", -1)
-    monkeypatch.setattr(crowding, "_FEW_GUESTS", 1)
+    """Takes up every tool at the first failures, and counts what each of them says."""
+    for name, value in {
+        "FIRST_FIT_OPTIONS": 0,
+        "WIDE_FAILURE": -1,
+        "PATIENCE": 2,
+        "FEW_DEAD_ENDS": -1,
+        "FEW": 1,
+    }.items():
+        monkeypatch.setattr(tuning, name, value)
     said = Counter()
 
     def watch(owner, name, label):
@@ -46,35 +54,40 @@ def stages(monkeypatch):
         monkeypatch.setattr(owner, name, watched)
 
     watch(Counting, "shortage", lambda blamed: blamed is not None)
-    watch(crowding.Crowding, "is_overfull", bool)
-    watch(Symmetry, "shape", lambda shape: shape is not None)
+    watch(Crowding, "is_overfull", bool)
     watch(Sweep, "verdict", lambda verdict: verdict)
     return said
 
 
-def agrees(left, right):
+def agrees(left, right, budget=100_000):
+    """None if the reference cannot decide, which no assertion takes for agreement."""
     try:
-        expected = reference_is_subtype(left, right, budget=Budget(10_000))
+        expected = reference_is_subtype(left, right, budget=Budget(budget))
     except Undecided:
-        return True
+        return None
     clear_caches()
     return is_subtype(left, right) == expected
 
 
-def test_every_stage_agrees_with_the_reference(stages):
-    @settings(max_examples=200)
-    @given(pairs, growing(SUBTYPE))
-    def agree(pair, family):
-        assert agrees(*pair)
+@pytest.mark.parametrize("setting", ["stages", "least_tuning"])
+def test_grown_families_agree_with_the_reference(setting, request):
+    request.getfixturevalue(setting)
+    verdicts = Counter()
+
+    @settings(max_examples=150)
+    @given(growing(SUBTYPE))
+    def agree(family):
         if is_well_formed(family.left) and is_well_formed(family.right):
             query = family.at(3)
             try:
                 left, right = map(universe_of(query.universe, query.declarations).parse, (query.left, query.right))
             except SubtypingError:
                 return
-            assert agrees(left, right) and agrees(right, left)
+            verdicts.update([agrees(left, right, 10_000), agrees(right, left, 10_000)])
+            assert not verdicts[False]
 
     agree()
+    assert verdicts[True] > 200 and verdicts[None] < verdicts[True] / 10
 
 
 def unions(choices, most):
@@ -112,13 +125,13 @@ def seating(context, guest, guests, seat, seats):
     return left, context.replace("_", f"Union{{{members(seat, seats)}}}") + f" where {{S0, {members('S#', seats)}}}"
 
 
-def test_counting_and_symmetry_agree_with_the_reference(stages):
+def test_counting_agrees_with_the_reference(stages):
     guests = ["Box{T#}", "Tuple{T#}", "Tuple{Tag{#}}", "Box{Tag{#}}, Tuple{Cat}", "Box{Union{T#, Cat}}"]
     seats = ["Box{S#}", "Tuple{S#}", "Box{S#}, Tuple{S#}", "Box{Union{S#, S@}}", "Tuple{S#}, S#", "Box{<:S#}"]
     for context, guest, seat in itertools.product(["Tuple{Vararg{_}}", "Box{_}"], guests, seats):
         for count in 2, 3:
             assert agrees(*map(UNIVERSE.parse, seating(context, guest, 3, seat, count))), (context, guest, seat, count)
-    assert stages["shortage", True] and stages["shortage", False] and stages["shape", True]
+    assert stages["shortage", True] and stages["shortage", False]
 
 
 @pytest.mark.parametrize(("guest", "seat"), [("Box{T#}", "Box{S#}"), ("Tuple{Tag{#}}", "Tuple{S#}, S#")])
@@ -129,6 +142,9 @@ def test_one_member_too_many_is_found_by_counting(guest, seat):
         assert is_subtype(*sides, universe=UNIVERSE, budget=budget) == expected
 
 
+EDGES = st.sets(st.sampled_from(list(itertools.combinations(range(6), 2))), min_size=2)
+
+
 def independent_set(member, edges, guests):
     left = members(member.replace("_", "Tag{#}"), guests)
     right = ", ".join(member.replace("_", f"Union{{S{u}, S{v}}}") for u, v in sorted(edges))
@@ -136,11 +152,10 @@ def independent_set(member, edges, guests):
     return f"Box{{Union{{{left}}}}}", f"Box{{Union{{{right}}}}} where {{{names}}}"
 
 
-@pytest.mark.parametrize("member", ["Tuple{Vararg{_}}", "Box{<:_}"])
-def test_members_that_block_their_neighbours_need_an_independent_set(stages, member):
-    @settings(max_examples=60)
-    @given(st.sets(st.sampled_from(list(itertools.combinations(range(6), 2))), min_size=2), st.integers(2, 4))
-    def agree(edges, guests):
+def test_members_that_block_their_neighbours_need_an_independent_set(stages):
+    @settings(max_examples=120)
+    @given(st.sampled_from(["Tuple{Vararg{_}}", "Box{<:_}"]), EDGES, st.integers(2, 4))
+    def agree(member, edges, guests):
         vertices = sorted({vertex for pair in edges for vertex in pair})
         sets = itertools.combinations(vertices, guests)
         expected = any(edges.isdisjoint(itertools.combinations(chosen, 2)) for chosen in sets)

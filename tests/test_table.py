@@ -9,7 +9,7 @@ from random_types import parse as parse_small
 from random_types import widened_texts
 
 from subtyping import AmbiguityError, InvalidType, MethodTable, NoMethodError, Universe, is_subtype, more_specific
-from subtyping.engines.solver import Solver
+from subtyping.solver.closed import Solver
 
 parse = Universe.julia().parse
 CYCLE = ["Tuple{Real, Real}", "NTuple{2, Union{Real, String}}", "Tuple{T, T} where T<:Union{Int, AbstractString}"]
@@ -152,3 +152,25 @@ def test_threads_add_and_look_up_together():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(300))) == [("Tuple{Any}", number) for number in range(300)]
+
+
+@pytest.mark.parametrize(
+    ("union", "values"),
+    [("Int, String", ["Int64", "String"]), ("Int, Missing, Vector", ["Missing", "Union{Int64, Array{T, 1} where T}"])],
+)
+def test_two_variables_take_a_union_half_by_half(union, values):
+    table = MethodTable()
+    table.add("Tuple{Type{Union{L, R}}} where {L, R}", None)
+    found = table.lookup(f"Tuple{{Type{{Union{{{union}}}}}}}").static_parameters
+    assert list(found) == list(map(Universe.julia().parse, values))
+
+
+def test_an_overlap_of_types_that_cannot_be_built_is_no_ambiguity():
+    universe = Universe.julia()
+    universe.declare("struct Inverse{T<:Signed} end")
+    for lower, count in ("String", 0), ("Int", 1):
+        table = MethodTable(universe=universe)
+        table.add(f"Tuple{{Inverse{{T}}, Any}} where T>:{lower}", 1)
+        table.add("Tuple{Any, Int}", 2)
+        assert len(table.ambiguities()) == count
+        assert len(table.matches("Tuple{Any, String}")) == count

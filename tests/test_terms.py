@@ -4,7 +4,7 @@ import copy
 import pickle
 
 import pytest
-from support import run_python
+from support import ROOT, run_python
 
 from subtyping import (
     ANY,
@@ -126,3 +126,8 @@ def test_a_union_does_not_compare_many_members_of_many_variables(others, absorbe
     )
     assert str(union).count("Ref") == members
     assert parse(str(union)) is union
+
+
+def test_a_budget_and_a_function_pickled_by_the_first_release_load():
+    budget, function = pickle.loads((ROOT / "tests" / "data" / "format-1" / "budget.pickle").read_bytes())
+    assert budget.limit == 5 and str(function("Int", "Real")) == "Int64"

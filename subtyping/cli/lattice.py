@@ -7,8 +7,8 @@ from typing import Final
 
 import networkx
 
-from ..engines.budget import Budget
 from ..queries import is_subtype
+from ..relation.budget import Budget
 from ..syntax.printer import show_briefly
 from ..terms.nodes import Term
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Final, NoReturn
 
 from .. import __version__
-from ..engines.budget import Budget
 from ..errors import InvalidType, SubtypingError, Undecided
 from ..julia.bridge import Julia, JuliaError, find_julia
 from ..julia.exports import Export
 from ..limits import DEFAULT_STEPS
+from ..relation.budget import Budget
 from ..syntax.source import ParseError
 from ..syntax.universe import Universe
 from . import questions

@@ -3,10 +3,10 @@
 import re
 from typing import Any, Final, NamedTuple
 
-from ..engines.budget import Budget
 from ..explanation.explain import explain
-from ..meet.intersection import intersect, is_exact_intersection
+from ..intersection.closed import intersect, is_exact_intersection
 from ..queries import is_subtype
+from ..relation.budget import Budget
 from ..syntax.lexer import Token, tokenize
 from ..syntax.pasted import without_decoration
 from ..syntax.source import ParseError

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
-from ..engines.budget import Budget
 from ..errors import SubtypingError
-from ..meet.intersection import intersect
+from ..intersection.closed import intersect
+from ..relation.budget import Budget
 from ..syntax.declarations import BLOCK_OPENERS, DeclarationParser
 from ..syntax.evaluator import Evaluator
 from ..syntax.lexer import END, NAME, STRING, Token

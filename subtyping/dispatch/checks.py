@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterator
 
-from ..engines.screening import set_bits
-from ..engines.solver import Solver
 from ..explanation.examples import Examples
-from ..meet.intersection import Intersector
-from ..meet.overlap import plainly_disjoint
+from ..intersection.closed import Intersector
+from ..relation.screens import plainly_disjoint
+from ..solver import Solver, TypeIndex
 from ..syntax.universe import Universe
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders
 from ..terms.intern import ANY
-from ..terms.nodes import Data, Head, Term, Tuple, Union, Var, Where
+from ..terms.nodes import Data, Term, Tuple, Union, Var, Where
+from .buildable import buildable
 from .methods import Ambiguity, Method
 from .ordering import winner
 from .specificity import beats
@@ -21,27 +21,19 @@ Applicable = Callable[[Solver, Term], list[Method]]
 
 
 def overlapping_pairs(methods: list[Method], involving: Collection[Method] | None) -> Iterator[tuple[Method, Method]]:
-    """The pairs that may share a call. Names at each position rule most out without a look at them."""
-    named: dict[tuple[int, Head], int] = {}  # the methods with this name at this position
-    beneath: dict[tuple[int, Head], int] = {}  # and those with this name or one below it
-    constrained: dict[int, int] = {}
+    """The pairs that may share a call, each in the order of `methods`; or those with one in `involving`."""
+    index = TypeIndex(method.signature for method in methods)
     chosen = set(methods if involving is None else involving)
-    chosen_mask = sum(1 << count for count, method in enumerate(methods) if method in chosen)
-    for count, method in enumerate(methods):
-        signature = intern.core(method.signature)
-        earlier = -1 if method in chosen else chosen_mask
-        for position, element in enumerate(signature.elements if type(signature) is Tuple else ()):
-            if element.head is not None:
-                related = ~constrained.get(position, 0) | beneath.get((position, element.head), 0)
-                for above in element.head.ancestors:
-                    related |= named.get((position, above), 0)
-                    beneath[position, above] = beneath.get((position, above), 0) | 1 << count
-                named[position, element.head] = named.get((position, element.head), 0) | 1 << count
-                constrained[position] = constrained.get(position, 0) | 1 << count
-                earlier &= related
-        for other in [methods[index] for index in set_bits(earlier, count)]:
-            if not plainly_disjoint(other.signature, method.signature):
-                yield other, method
+    pairs = {
+        (max(position, other), min(position, other))
+        for position, method in enumerate(methods)
+        if method in chosen
+        for other in index.overlapping(method.signature)
+        if other != position
+    }
+    for later, earlier in sorted(pairs):
+        if not plainly_disjoint(methods[earlier].signature, methods[later].signature):
+            yield methods[earlier], methods[later]
 
 
 def ambiguous_overlap(engine: Intersector, first: Method, second: Method, applicable: Applicable) -> Term | None:
@@ -50,7 +42,7 @@ def ambiguous_overlap(engine: Intersector, first: Method, second: Method, applic
     if beats(engine, *pair) or beats(engine, *pair[::-1]):
         return None
     overlap = engine.meet(*pair)
-    if needs_bottom(overlap):
+    if needs_bottom(buildable(engine, overlap)):
         return None
     for method in applicable(engine, overlap):
         if any(beats(engine, method.signature, signature) for signature in pair) and method not in (first, second):
@@ -75,6 +67,7 @@ def needs_bottom(term: Term, done: dict[Term, bool] | None = None) -> bool:
 def describe_ambiguity(
     engine: Intersector, first: Method, second: Method, overlap: Term, applicable: Applicable, universe: Universe | None
 ) -> Ambiguity:
+    overlap = buildable(engine, overlap)
     examples = Examples([overlap, first.signature, second.signature], universe)
 
     def is_ambiguous(call: Term, solver: Solver = examples.engine) -> bool:

@@ -3,9 +3,10 @@
 import heapq
 from typing import Final
 
-from ..engines.screening import clashes
 from ..errors import Undecided
 from ..explanation.explain import explain
+from ..relation import rules
+from ..relation.screens import clashes
 from ..syntax.printer import show_briefly
 from ..syntax.universe import Universe
 from ..terms import intern
@@ -34,7 +35,7 @@ def _distance(call: Term, signature: Term) -> tuple[int, int]:
     given, wanted = intern.core(call), intern.core(signature)
     if type(given) is not Tuple or type(wanted) is not Tuple:
         return clashes(call, signature), 0
-    slots = wanted.elements + ((wanted.tail,) * (len(given.elements) - len(wanted.elements)) if wanted.tail else ())
+    slots = rules.slots(given, wanted)
     pairs = list(zip(given.elements, slots, strict=False))
     wrong = abs(len(given.elements) - len(slots)) + sum(clashes(*pair) for pair in pairs)
     return wrong, -sum(argument.head is slot.head for argument, slot in pairs)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cmp_to_key
 
-from ..engines.solver import Solver
+from ..solver import Solver
 from ..terms.order import compare
 from .methods import Method
 from .specificity import beats

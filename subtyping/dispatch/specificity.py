@@ -4,14 +4,15 @@ from collections import Counter
 from typing import Final
 
 from ..caches import memo_table
-from ..engines.budget import Budget
-from ..engines.solver import Solver
-from ..meet.intersection import Intersector
+from ..intersection.closed import Intersector
 from ..queries import run_query
+from ..relation.budget import Budget
+from ..solver import Solver
 from ..syntax.universe import Universe, as_type
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders, outermost_first
 from ..terms.builtins import KIND_HEADS, TYPEOF_BOTTOM, is_type_of_type, upcast
+from ..terms.halves import halves
 from ..terms.intern import ANY, BOTTOM, TYPE_HEAD
 from ..terms.nodes import CONCRETE, Data, Term, Tuple, Union, Value, Var, Where
 from ..terms.substitution import Inheriting
@@ -146,17 +147,21 @@ class _Comparison:
                 return True
         return False
 
-    def _has_winner(self, union: Term, other: Term, in_parameter: bool) -> bool:
-        for member in union.parts:
+    def _has_winner(self, members: tuple[Term, ...], other: Term, in_parameter: bool) -> bool:
+        for member in members:
             if self.prefers(member, other, in_parameter):
                 return True
         return False
 
     def _union(self, left: Term, right: Term, in_parameter: bool) -> bool:
-        """A union wins if one of its members does, and no member of the other side wins back."""
-        if self._below(right, left) or not self._has_winner(left, right, in_parameter):
+        """A union wins if one of its halves does, and no half of the other side wins back."""
+        if self._below(right, left) or not self._has_winner(left.parts, right, in_parameter):
             return False
-        return not (_is_union(right) and self._has_winner(right, left, in_parameter))
+        if not _is_union(right):
+            return True
+        self._solver.spend(len(left.parts) + len(right.parts))
+        wins = self._has_winner(halves(left), right, in_parameter)
+        return wins and not self._has_winner(halves(right), left, in_parameter)
 
     def _type_beats_kind(self, operand: Term, other: Term) -> bool:
         if operand is BOTTOM:

@@ -4,20 +4,19 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar
 
-from ..engines.bindings import least_values
-from ..engines.screening import SupertypeIndex, clashes, set_bits
-from ..engines.solver import Solver
 from ..errors import InvalidType
+from ..intersection.closed import Intersector
 from ..limits import MAX_MEMO
-from ..meet.intersection import Intersector
-from ..meet.overlap import plainly_disjoint
 from ..queries import run_query
+from ..relation.screens import clashes, plainly_disjoint
+from ..solver import Solver, TypeIndex, least_values
 from ..syntax.printer import show_briefly
 from ..syntax.universe import Universe, as_type
 from ..terms import intern
 from ..terms.intern import BOTTOM, TUPLE_HEAD
 from ..terms.nodes import Term
 from . import checks, messages
+from .buildable import buildable
 from .methods import Ambiguity, AmbiguityError, Match, Method, NoMethodError
 from .ordering import by_structure, ranked, winner
 from .specificity import beats
@@ -32,10 +31,10 @@ class MethodTable:
         self._name = name
         self._universe = universe
         self._lock = threading.RLock()
-        # A method's place in this list is its bit in the index. A removed one leaves None.
+        # A method's place in this list is its place in the index. A removed one leaves None.
         self._slots: list[Method | None] = []
         self._count = 0
-        self._index = SupertypeIndex()
+        self._index = TypeIndex()
         self._selected: dict[Term, Match] = {}
 
     def __len__(self) -> int:
@@ -60,7 +59,7 @@ class MethodTable:
 
     def _applicable(self, solver: Solver, call: Term) -> list[Method]:
         with self._lock:
-            candidates = [self._slots[position] for position in set_bits(self._index.above(call), len(self._slots))]
+            candidates = [self._slots[position] for position in self._index.above(call)]
         return [method for method in candidates if method is not None and solver.holds(call, method.signature)]
 
     def _equivalent(self, solver: Solver, signature: Term) -> list[Method]:
@@ -77,7 +76,7 @@ class MethodTable:
             for call in stale:
                 del self._selected[call]
             self._drop(replaced)
-            self._index.add(signature, 1 << len(self._slots))
+            self._index.append(signature)
             self._slots.append(method)
             self._count += 1
         return method
@@ -104,7 +103,7 @@ class MethodTable:
         self._count -= len(methods)
         if len(self._slots) > 2 * self._count:
             remaining = self._methods()
-            self._slots, self._index = [*remaining], SupertypeIndex(method.signature for method in remaining)
+            self._slots, self._index = [*remaining], TypeIndex(method.signature for method in remaining)
 
     def lookup(self, call: Term | str, *, invoke: Term | str | None = None) -> Match:
         """The method that the call selects. With `invoke`, the one that this wider signature selects."""
@@ -154,7 +153,7 @@ class MethodTable:
             overlaps = {}
             for method in self._methods():
                 overlap = BOTTOM if plainly_disjoint(calls, method.signature) else engine.meet(calls, method.signature)
-                if overlap is not BOTTOM:
+                if buildable(engine, overlap) is not BOTTOM:
                     above = self._applicable(engine, overlap)
                     if not any(beats(engine, other.signature, method.signature) for other in above):
                         overlaps[method] = overlap

@@ -8,13 +8,8 @@ from bisect import bisect_left
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..engines import rules
-from ..engines.bindings import unpinned
-from ..engines.cover import Cover, alternatives
-from ..engines.goals import Goal, Place, Scopes, outermost_goal
-from ..engines.search import Search
-from ..engines.solver import Solver
-from ..engines.store import NO_BOUNDS, Store
+from ..relation import rules
+from ..solver import Goal, Place, Scopes, Solver, Store, has_solution, unpinned
 from ..syntax.printer import show_briefly
 from ..terms import intern
 from ..terms.binding import close_binders
@@ -34,27 +29,16 @@ def _text(term: Term) -> str:
     return show_briefly(rules.unnarrowed(unpinned(term)), 120)
 
 
-def uncovered_member(solver: Solver, left: Term, right: Term) -> Term | None:
-    """For a tuple against a union of tuples, a member that none of them holds."""
-    rights = alternatives(right)
-    tuples = [member for member in rights if type(member) is Tuple]
-    if type(left) is not Tuple or not 1 < len(tuples) == len(rights):
-        return None
-    member = Cover(solver, frozenset()).uncovered(left, tuples)
-    return None if member is None or member.variables else member
-
-
 class Diagnosis:
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
         self._scopes = Scopes(solver, frozenset())
         self._store = Store(self._scopes)
-        self._search = Search()
         self._path: list[str] = []
 
     def failing_member(self, left: Term, right: Term) -> Term:
         """`left` with its covariant unions split, as far as one member alone fails."""
-        variables, body = self._scopes.open(left, RIGID, outermost_goal(left, right))
+        variables, body = self._scopes.open(left, RIGID, Goal.outermost(left, right))
         while body.flags & SPLITS and type(body) is not Where:
             pieces = self._scopes.pieces(body, 0, 0, through_bounds=False)
             if any(not piece.variables <= body.variables for piece in pieces):
@@ -63,7 +47,7 @@ class Diagnosis:
         return close_binders(variables, body, keep_usage=True)
 
     def of(self, left: Term, right: Term) -> Failure:
-        step: Goal | Failure = outermost_goal(left, right)
+        step: Goal | Failure = Goal.outermost(left, right)
         while isinstance(step, Goal):
             self._solver.spend()
             step = self._unequal(step) if step.place is None else self._not_below(step, step.place)
@@ -74,7 +58,7 @@ class Diagnosis:
 
     def _fails(self, *goals: Goal) -> bool:
         trial = self._store.branch(self._store.choices)
-        return not trial.add(goals) or self._search.solve(trial) is None
+        return not trial.add(goals) or not has_solution(trial)
 
     def _first_failing(self, goals: list[Goal], label: Callable[[int], str]) -> Goal:
         """Commits the goals before the first that fails, and steps into that one."""
@@ -129,7 +113,8 @@ class Diagnosis:
         level, site = place.level, self._scopes.site
         goals = [Goal(*pair, place._replace(site=site(place.site, n))) for n, pair in enumerate(alignment.fixed)]
         labels = [f"element {position + 1}" for position in range(len(goals))]
-        goals += [Goal(*pair, Place(level + 1, site(place.site, len(goals)), level + 1)) for pair in alignment.repeated]
+        inside = Place(level + 1, site(place.site, len(goals)), place.varargs | 2 << level)
+        goals += [Goal(*pair, inside) for pair in alignment.repeated]
         labels += ["the Vararg's element"] * len(alignment.repeated)
         if alignment.lengths:
             goals.append(Goal(*alignment.lengths, None))
@@ -187,7 +172,7 @@ class Diagnosis:
             return self._failure(
                 "bound", f"{name} would be {_described(value)}, against its bound >: {_text(variable.lower)}"
             )
-        for lower, _ in self._store.bounds.get(variable, NO_BOUNDS).lowers:
+        for lower, _ in self._store.bounds_of(variable).lowers:
             if self._fails(Goal(lower, value, inside)):
                 return self._failure("conflict", f"{name} would be {_text(value)}, and must also hold {_text(lower)}")
         return self._failure("conflict", f"{name} would be {_text(value)}, which its other uses do not allow")
@@ -204,7 +189,7 @@ class Diagnosis:
             )
         if not may_be_diagonal(variable.usage, variable.lower):
             return self._failure("conflict", f"{name} would hold {_text(term)}, which its other uses do not allow")
-        lowers = [variable.lower, *[lower for lower, _ in self._store.bounds.get(variable, NO_BOUNDS).lowers], term]
+        lowers = [variable.lower, *[lower for lower, _ in self._store.bounds_of(variable).lowers], term]
         held = list(dict.fromkeys(_text(lower) for lower in lowers if lower is not BOTTOM))
         problem = f"hold both {' and '.join(held[-2:])}" if len(held) > 1 else f"hold {held[0]}, which is not concrete"
         rule = (

@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Final, TypeVar
 
-from ..engines.bindings import least_values
-from ..engines.budget import Budget
-from ..engines.solver import Solver
 from ..errors import LimitReached
 from ..queries import run_query
+from ..relation.budget import Budget
+from ..solver import Solver, least_values, uncovered_member
 from ..syntax.printer import show_briefly
 from ..syntax.universe import Universe, as_type
 from ..terms.nodes import SPLITS, Term
-from .diagnosis import Diagnosis, Failure, uncovered_member
+from .diagnosis import Diagnosis, Failure
 from .examples import Examples, breadth
 
 _Detail = TypeVar("_Detail")

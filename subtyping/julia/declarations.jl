@@ -86,6 +86,8 @@ function literal(@nospecialize(x))
     occursin(r"^[\w.]+(\{[^()]*\})?\([^\"']*\)$", text) ? text : "literal($(repr("$(typeof(x)) $text")))"
 end
 
+is_mutable(type::DataType) = isdefined(Base, :ismutabletype) ? Base.ismutabletype(type) : type.mutable
+
 function declaration(writer::Writer, name::Core.TypeName)
     type, scope, parameters = name.wrapper, Scope(), String[]
     while type isa UnionAll
@@ -97,7 +99,10 @@ function declaration(writer::Writer, name::Core.TypeName)
     own = function_name(name)
     parent = above === (own === nothing ? Any : Function) ? "" : " <: " * written(writer, above, scope)
     own === nothing || return "function $(qualified(name.module, own))$parent end"
-    keyword = isabstracttype(type) ? "abstract type" : "struct"
+    # Fields are left out, so the keyword tells the layout: singleton, bits or neither.
+    is_empty = !is_mutable(type) && isstructtype(type) && isempty(name.names) && name !== NamedTuple.body.body.name
+    keyword = isabstracttype(type) ? "abstract type" : is_empty ? "struct" : isbitstype(type) ? "primitive type" : "mutable struct"
+    parent *= keyword == "primitive type" ? " 8" : ""
     "$keyword $(qualified(name.module, name.name))$(isempty(parameters) ? "" : "{$(join(parameters, ", "))}")$parent end"
 end
 

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from ..terms.nodes import Layout
 from .lexer import END, NAME, NUMBER, OPERATOR, STRING
 from .parser import Parser
 from .tree import AliasDeclaration, Declaration, FunctionDeclaration, TypeDeclaration, WhereClause
@@ -42,7 +43,7 @@ class DeclarationParser(Parser):
             self.position += 2
             return self._type(self.peek(-2).text)
         if self.accept("struct") or (self.peek().text == "struct" and self.accept("mutable") and self.accept("struct")):
-            return self._type("struct")
+            return self._type("mutable" if self.position > 1 and self.peek(-2).text == "mutable" else "struct")
         if self.accept("function"):
             name = self.name()
             supertype = self.expression() if self.accept("<:") else None
@@ -71,14 +72,16 @@ class DeclarationParser(Parser):
         name = self.name()
         parameters = self.listed(self.braced_binder, "}") if self.accept("{") else []
         supertype = self.expression() if self.accept("<:") else None
-        if keyword == "struct":
+        self.accept(";")
+        layouts = {"primitive": Layout.BITS, "struct": Layout.SINGLETON if self.at("end") else Layout.BOXED}
+        if keyword in ("struct", "mutable"):
             self.skip_block(name.at)
         else:
             if keyword == "primitive" and self.advance().kind != NUMBER:
                 self.fail("a primitive type needs its size in bits before `end`", self.peek(-1).start)
             self.accept(";")
             self.expect("end")
-        return TypeDeclaration(name, keyword == "abstract", parameters, supertype)
+        return TypeDeclaration(name, keyword == "abstract", parameters, supertype, layouts.get(keyword, Layout.BOXED))
 
     def _alias(self) -> AliasDeclaration:
         name = self.name()

@@ -8,7 +8,7 @@ from ..terms import intern
 from ..terms.build import Vararg, check_length, make_tuple, make_union, make_variable, make_where
 from ..terms.builtins import FUNCTION, UNION, kind_of, set_supertype, start_head, type_of_type
 from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD, TYPE_HEAD
-from ..terms.nodes import Data, Head, Term, Tuple, Value, Var, Where
+from ..terms.nodes import Data, Head, Layout, Term, Tuple, Value, Var, Where
 from ..terms.substitution import apply_type
 from .lexer import spelled_path
 from .source import ParseError
@@ -40,6 +40,7 @@ def new_function(path: Path, key: str = "", parameters: int = 0) -> Function:
     """A closure's name is that of its type, which has a parameter for each value that it captures."""
     name = spelled_path(path) if _CLOSURE.fullmatch(path[-1]) and not key else f"typeof({spelled_path(path)})"
     head = start_head(Head(name, False, tuple([make_variable("T") for _ in range(parameters)]), key))
+    head.layout = Layout.BOXED if parameters else Layout.SINGLETON
     set_supertype(head, FUNCTION)
     return Function(head.wrapper)
 
@@ -227,7 +228,9 @@ class Evaluator:
         parameters = inner._bring_into_scope(node.parameters)
         if len(inner._local) < len(parameters):
             raise ParseError("two parameters have the same name", self._text, node.parameters[-1].at)
-        return start_head(Head(name, node.abstract, tuple(parameters), key)), inner
+        head = start_head(Head(name, node.abstract, tuple(parameters), key))
+        head.layout = node.layout
+        return head, inner
 
     def function(self, node: FunctionDeclaration, path: Path, key: str = "") -> Function:
         function = new_function(path, key)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
-from ..terms.nodes import Term
+from ..terms.nodes import Layout, Term
 
 
 class Name(NamedTuple):
@@ -70,6 +70,7 @@ class TypeDeclaration(NamedTuple):
     abstract: bool
     parameters: list[Binder]
     supertype: Expression | None
+    layout: Layout = Layout.BOXED
 
 
 class FunctionDeclaration(NamedTuple):

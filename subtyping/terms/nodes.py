@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Hashable
+from enum import IntEnum
 from typing import Any, Final
 from weakref import WeakValueDictionary
 
@@ -38,16 +39,36 @@ class Services:
     maximal: Callable[[list[Term]], list[Term]]
 
 
+class Layout(IntEnum):
+    """How Julia stores the values of a type, which decides its place in a union."""
+
+    SINGLETON = 0
+    BITS = 1
+    BOXED = 2
+
+
 class Head:
     """A declared name such as `Array`. Two declarations are two heads, whatever their names."""
 
-    __slots__ = ("__weakref__", "abstract", "ancestors", "key", "name", "origin", "parameters", "passes", "wrapper")
+    __slots__ = (
+        "__weakref__",
+        "abstract",
+        "ancestors",
+        "key",
+        "layout",
+        "name",
+        "origin",
+        "parameters",
+        "passes",
+        "wrapper",
+    )
     by_key: Final[WeakValueDictionary[str, Head]] = WeakValueDictionary()
 
     def __init__(self, name: str, abstract: bool, parameters: tuple[Var, ...] = (), key: str = "") -> None:
         self.name = name
         self.abstract = abstract
         self.parameters = parameters
+        self.layout = Layout.BOXED
         # Names this declaration in every process, so that a pickle finds it again.
         self.key = key or os.urandom(12).hex()
         # This head and each one above it, nearest first, applied to `parameters`.

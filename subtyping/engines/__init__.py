@@ -1,1 +1,0 @@
-"""Two engines for one relation: `reference` states the rules, and `solver` is quick."""

@@ -1,0 +1,1 @@
+"""What subtyping means: the reference engine, and the rules that every engine shares."""

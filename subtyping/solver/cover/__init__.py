@@ -1,0 +1,1 @@
+"""A tuple of unions against a union of tuples."""

@@ -1,0 +1,67 @@
+"""Hands a wide cover problem to z3. This module is imported only when one turns up."""
+
+from typing import Final
+
+import z3
+
+from ...relation.budget import Meter
+from ..index import set_bits
+
+# z3's `rlimit` counts its work deterministically. This many units take about as long as a step.
+_UNITS_PER_STEP: Final = 4
+_MAX_RLIMIT: Final = 2**32 - 1
+
+
+def empty_choice(columns: list[list[int]], rows: int, meter: Meter) -> list[int] | None:
+    """One pattern from each column such that no row is in all of them, if there is such a choice."""
+    literals: list[list[int]] = []
+    clauses: list[list[int]] = [[] for _ in range(rows)]
+    count = 0
+    for column in columns:
+        if len(column) == 2:
+            count += 1
+            literals.append([count, -count])
+        else:
+            # Choosing several is harmless only in one direction, so choose exactly one.
+            chosen = list(range(count + 1, count + 1 + len(column)))
+            count += len(column)
+            literals.append(chosen)
+            clauses.append(chosen)
+            clauses += [[-one, -other] for one in chosen for other in chosen if one < other]
+        for pattern, literal in zip(column, literals[-1], strict=True):
+            for row in set_bits(~pattern, rows):
+                clauses[row].append(literal)
+    meter.spend(len(clauses))
+    truth = _satisfy(clauses, count, meter)
+    if truth is None:
+        return None
+    return [
+        next(
+            pattern
+            for pattern, literal in zip(column, choices, strict=True)
+            if (abs(literal) in truth) == (literal > 0)
+        )
+        for column, choices in zip(columns, literals, strict=True)
+    ]
+
+
+def _satisfy(clauses: list[list[int]], count: int, meter: Meter) -> set[int] | None:
+    """The variables that are true in a model. A context of its own keeps the call safe in threads."""
+    lines = [f"(declare-const p{variable} Bool)" for variable in range(1, count + 1)]
+    for clause in clauses:
+        terms = [f"p{literal}" if literal > 0 else f"(not p{-literal})" for literal in clause]
+        lines.append(f"(assert (or false {' '.join(terms)}))")
+    solver = z3.SolverFor("QF_FD", ctx=z3.Context())
+    solver.set("rlimit", min(_MAX_RLIMIT, (meter.limit - meter.steps + 1) * _UNITS_PER_STEP))
+    solver.from_string("\n".join(lines))
+    meter.z3_calls += 1
+    verdict = solver.check()
+    if verdict == z3.unknown and "keyboard" in solver.reason_unknown():
+        raise KeyboardInterrupt
+    meter.spend(int(solver.statistics().get_key_value("rlimit count")) // _UNITS_PER_STEP)
+    if verdict == z3.unknown:
+        raise meter.exhausted()
+    if verdict == z3.unsat:
+        return None
+    model = solver.model()
+    return {int(constant.name()[1:]) for constant in model.decls() if z3.is_true(model[constant])}

@@ -1,0 +1,1 @@
+"""The choices that a store leaves open: for all left cases, some right choice."""
