@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from . import calls, counterexamples, families, memory, ordinary, tracing
+from . import calls, counterexamples, families, memory, ordinary, reading, tracing
 
-PARTS = ["families", "ordinary", "calls", "counterexamples", "memory", "tracing"]
+PARTS = ["families", "ordinary", "calls", "counterexamples", "memory", "reading", "tracing"]
 
 
 def main() -> None:
@@ -30,6 +30,7 @@ def main() -> None:
         "calls": lambda: calls.run(julia),
         "counterexamples": lambda: counterexamples.run(julia),
         "memory": memory.run,
+        "reading": lambda: reading.run(julia),
         "tracing": lambda: tracing.run(julia),
     }
     print(f"Python {platform.python_version()} on {platform.machine()}")

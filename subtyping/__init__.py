@@ -4,7 +4,6 @@ import sys as _sys
 
 from . import pickling as _pickling
 from .caches import clear_caches
-from .cli.script import script_queries
 from .constructors import apply, tuple_of, type_variable, union_of, vararg, where
 from .dispatch.generic import GenericFunction
 from .dispatch.methods import Ambiguity, AmbiguityError, Match, Method, NoMethodError
@@ -15,6 +14,8 @@ from .errors import InvalidType, SubtypingError, Undecided
 from .explanation.explain import Explanation, explain
 from .intersection.closed import intersect, is_exact_intersection
 from .queries import is_equivalent, is_subtype, reference_is_subtype
+from .reading.entry import declare as _declare_source
+from .reading.entry import script_queries
 from .relation.budget import Budget
 from .solver import current_solver as _current_solver
 from .syntax.pasted import decode
@@ -71,6 +72,7 @@ __all__ = [
 _Services.is_subtype = lambda left, right: _current_solver().holds(left, right)
 _Services.maximal = lambda members: _current_solver().maximal(members)
 _Services.show = _show
+Universe._declare_source = _declare_source
 _Services.reduce = _pickling.reduce
 
 # A stored pickle names a class or a function by the module that it had then.

@@ -80,10 +80,10 @@ def test_run_names_the_line_that_it_cannot_run_and_goes_on(run, tmp_path):
         ("let\n@show Int <: Real\nend\ntypeintersect(Int, String) === Union{}", "true true", ""),
         ("@enum Colour red green\nA = Colour\n@btime $A <: Enum{Int32}", "true", ""),
         ("It hangs:\n```text\nnot code\n```\n```julia\nInt <: Real\n```", "true", ""),
-        ("A = Int\nfor i in 1:3\nglobal A = Tuple{A}\nend\nA <: Real\nA = Bool\nA <: Real", "true", "line 5"),
-        ("v = [1, 2]\ntypeof(v) <: Vector", "", "v was assigned by code that could not be run"),
+        ("A = Int\nfor i in 1:3\nglobal A = Tuple{A}\nend\nA <: Real\nA = Bool\nA <: Real", "false true", ""),
+        ("v = read(f)\ntypeof(v) <: Vector", "", "v was assigned by code that could not be run"),
         ("T = eltype(xs)\nSet{Int} <: (Set{T} where T)", "true", "line 1"),
-        ("Vector{Int} === Vector{Int}", "", "use `==`"),
+        ("Vector{<:Real} === Vector{<:Real}", "", "use `==`"),
     ],
 )
 def test_run_takes_the_framing_of_a_bug_report(run, tmp_path, script, answers, complaint):

@@ -63,7 +63,7 @@ def test_julia_examples_hold_here(page, tmp_path):
     script = _script(page, tmp_path)
     result = run_python("-m", "subtyping", "run", script)
     claims = re.findall(r"^@test.*", script.read_text("utf-8"), re.MULTILINE)
-    assert result.stderr == ""
+    assert all(line.startswith("warning: Julia may answer") for line in result.stderr.splitlines())
     assert list(zip(claims, result.stdout.split(), strict=True)) == [(claim, "true") for claim in claims]
 
 

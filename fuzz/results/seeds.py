@@ -1,6 +1,7 @@
 """What `--mutate` starts from: corpus entries, or a file of a user's own signatures."""
 
 import itertools
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,18 +22,17 @@ def load_seeds(paths: Iterable[Path]) -> tuple[Family, ...]:
 
 
 def _signatures(path: Path) -> list[Family]:
-    """One declaration, type or method signature a line. Each is paired with itself and with the next."""
-    declarations, trees = "", []
-    for number, line in enumerate(map(str.strip, read_text(path).splitlines()), 1):
-        try:
-            if line.endswith(" end"):
-                declarations += checked(line)
-            elif line and not line.startswith("#"):
-                term = universe_of("julia", declarations).parse(line)
-                # The function of a signature need not exist in the target, and plays no part.
-                trees.append(templates.rewrite(templates.parse(str(term)), _without_function))
-        except subtyping.SubtypingError as error:
-            raise UsageError(f"{path}, line {number}: {error}") from None
+    """The methods of a Julia source file, or one type or signature a line. Each is paired with itself and the next."""
+    text = read_text(path)
+    try:
+        declarations, texts = _line_by_line(path, text)
+    except UsageError:
+        terms = [query.left for query in subtyping.script_queries(text, methods=True)]
+        if not terms:
+            raise
+        declarations, *texts = _without_modules(subtyping.declarations(*terms), list(map(str, terms)))
+    # The function of a signature need not exist in the target, and plays no part.
+    trees = [templates.rewrite(templates.parse(text), _without_function) for text in texts]
     if not trees:
         raise UsageError(f"{path} holds no signatures")
     pairs = [*zip(trees, trees, strict=True), *itertools.pairwise(trees)]
@@ -41,3 +41,24 @@ def _signatures(path: Path) -> list[Family]:
 
 def _without_function(tree: templates.Node) -> templates.Node:
     return templates.Node("typeof(identity)") if tree.head.startswith("typeof(") else tree
+
+
+def _line_by_line(path: Path, text: str) -> tuple[str, list[str]]:
+    declarations, texts = "", []
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        try:
+            if line.endswith(" end"):
+                declarations += checked(line)
+            elif line and not line.startswith("#"):
+                texts.append(str(universe_of("julia", declarations).parse(line)))
+        except subtyping.SubtypingError as error:
+            raise UsageError(f"{path}, line {number}: {error}") from None
+    return declarations, texts
+
+
+def _without_modules(declarations: str, texts: list[str]) -> list[str]:
+    """A target declares every type in one module, and needs no function."""
+    types = "".join(line for line in declarations.splitlines(True) if not line.startswith("function"))
+    names = sorted(re.findall(r"^(?:struct|abstract type) ([\w.]+\.\w+)", types, re.MULTILINE), key=len, reverse=True)
+    prefixed = re.compile("|".join(map(re.escape, names)) or "(?!)")
+    return [prefixed.sub(lambda name: name[0].replace(".", "_"), text) for text in (types, *texts)]

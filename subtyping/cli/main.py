@@ -1,25 +1,27 @@
 """`python -m subtyping`: arguments, output and exit status."""
 
 import argparse
-import difflib
 import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Final, NoReturn
+from typing import TYPE_CHECKING, Final
 
-from .. import __version__
 from ..errors import InvalidType, SubtypingError, Undecided
+from ..julia.asking import ask
 from ..julia.bridge import Julia, JuliaError, find_julia
 from ..julia.exports import Export
-from ..limits import DEFAULT_STEPS
+from ..reading.answers import Answer, Questions
+from ..reading.entry import check_declarations
 from ..relation.budget import Budget
+from ..syntax.aliases import aliases_in
 from ..syntax.source import ParseError
-from ..syntax.universe import Universe
-from . import questions
+from ..syntax.universe import Universe, scope_of
+from . import arguments as _arguments
 from .audit import audit
-from .script import run_script
+from .questions import split_question
 from .terminal import (
     BAD_INPUT,
     FALSE,
@@ -33,111 +35,99 @@ from .terminal import (
     write_file,
 )
 
-_USAGE: Final = """%(prog)s 'A <: B'             the answer and its reasons; also >: and ==
-       %(prog)s intersect A B        the intersection, and whether it is exact
-       %(prog)s run [FILE]           a reproducer or REPL transcript; standard input by default
-       %(prog)s lattice TYPE...      the Hasse diagram
-       %(prog)s export PACKAGE...    a Julia package's types and methods, as a file
-       %(prog)s audit PACKAGE|FILE   its ambiguities, undefined parameters and slow pairs"""
+if TYPE_CHECKING:
+    from ..reading.program import Program
+
 _FORMATS: Final = {"": "svg", ".svg": "svg", ".dot": "dot", ".gv": "dot"}
 _Options = argparse.Namespace
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise CommandError(f"{message}\n{self.format_usage().rstrip()}")
+class _Session:
+    """The universe and the methods that `--using` and `--types` give, and the questions asked in them."""
+
+    def __init__(self, options: _Options) -> None:
+        self._options, self.universe = options, Universe.julia()
+        self.questions = Questions(self.universe, Budget(options.steps))
+        self._exports = [_stored_or_exported([name], options) for name in options.using]
+        for export in self._exports:
+            export.declare_in(self.universe)
+        for name in options.types:
+            try:
+                before = self.program.declared
+                check_declarations(self.program.run(read_file(name), Path(name)), self.program.declared - before)
+            except InvalidType as error:
+                raise CommandError(f"{name}: {error}") from None
+
+    @cached_property
+    def program(self) -> "Program":
+        from ..reading.program import Program  # loads the grammar, which a plain question does not need
+
+        program = Program(self.universe, Budget(self._options.steps))
+        program.functions.exported = [method for export in self._exports for method in export.methods]
+        return program
+
+    def checked(self, answer: Answer) -> Answer:
+        """With Julia's own answer, if that was asked for."""
+        if self._options.julia is None or answer.question is None:
+            return answer
+        theirs = ask(find_julia(self._options.julia) or "julia", answer.question, self._options.timeout)
+        return answer._replace(record=answer.record | {"julia": theirs})
 
 
-def _seconds(text: str) -> float:
-    if not text.removesuffix("s").replace(".", "", 1).isdecimal() or not 0 < float(text.removesuffix("s")) < 1e6:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
-    return float(text.removesuffix("s"))
+def _show(answer: Answer, with_details: bool) -> None:
+    record = answer.record
+    lines = [coloured(answer.text), *(answer.details if with_details else [])]
+    if "julia" in record:
+        lines.append(f"Julia: {str(record['julia']).lower() if isinstance(record['julia'], bool) else record['julia']}")
+    print("\n  ".join(lines), flush=True)
+    if "departure" in record and "julia" not in record:
+        show_progress(
+            f"warning: Julia may answer otherwise here ({record['departure']}, in docs/semantics.md); --julia asks it"
+        )
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="subtyping", usage=_USAGE, description="Julia's type lattice, from the command line.")
-    parser.epilog = "Exit status: 0 for true, 1 for false, 2 for bad input, 3 for undecided."
-    parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.add_argument("--types", action="append", default=[], metavar="FILE", help="Julia declarations to read first")
-    parser.add_argument(
-        "--steps", type=int, default=DEFAULT_STEPS, metavar="N", help="the budget of each query (default: %(default)s)"
-    )
-    parser.add_argument("--explain", action="store_true", help="run: give the reasons for each answer")
-    parser.add_argument("--format", choices=["svg", "dot"], help="lattice: by default that of --out, or else svg")
-    parser.add_argument("-o", "--out", type=Path, metavar="FILE", help="lattice and export: where to write")
-    parser.add_argument("--julia", metavar="PATH", help="export and audit: the Julia to run (default: from PATH)")
-    parser.add_argument("--project", metavar="DIR", help="export and audit: the Julia environment that has the package")
-    parser.add_argument(
-        "--timeout",
-        type=_seconds,
-        default=2.0,
-        metavar="SECONDS",
-        help="audit: the time that counts as a hang (default: 2)",
-    )
-    parser.add_argument(
-        "--load-timeout",
-        type=_seconds,
-        default=600.0,
-        metavar="SECONDS",
-        help="export and audit: the longest that Julia may run (default: 600)",
-    )
-    parser.add_argument("--version", action="version", version=__version__)
-    return parser
-
-
-def _universe(options: _Options) -> Universe:
-    universe = Universe.julia()
-    for name in options.types:
-        try:
-            for _, outcome in run_script(read_file(name), universe, Budget(options.steps)):
-                if isinstance(outcome, SubtypingError):
-                    raise outcome
-        except InvalidType as error:
-            raise CommandError(f"{name}: {error}") from None
-    return universe
-
-
-def _print_answer(answer: questions.Answer, options: _Options) -> int:
+def _print_answer(answer: Answer, options: _Options) -> int:
     if options.json:
         print_json(answer.record)
     else:
-        print("\n  ".join([coloured(answer.text), *answer.details]))
+        _show(answer, with_details=True)
     return TRUE if answer.holds else FALSE
 
 
 def _ask(words: list[str], options: _Options) -> int:
-    if words[0].islower() and (close := difflib.get_close_matches(words[0], _COMMANDS, n=1, cutoff=0.75)):
-        raise CommandError(f"there is no command `{words[0]}`; did you mean `{close[0]}`?")
-    universe = _universe(options)
-    left, relation, right = questions.split_question(read_file("-") if words == ["-"] else " ".join(words), universe)
-    return _print_answer(questions.compare(left, relation, right, universe, Budget(options.steps)), options)
+    session, text = _Session(options), read_file("-") if words == ["-"] else " ".join(words)
+    left, relation, right = split_question(text, session.universe)
+    with aliases_in(text, scope_of(session.universe).find):
+        return _print_answer(session.checked(session.questions.compare(left, relation, right)), options)
 
 
 def _intersect(words: list[str], options: _Options) -> int:
     if len(words) != 2:
         raise CommandError(f"`intersect` takes two types, each in quotes, and got {len(words)}")
-    left, right = map(_universe(options).parse, words)
-    return _print_answer(questions.meet(left, right, Budget(options.steps)), options)
+    session = _Session(options)
+    result = session.questions.meet(*map(session.universe.parse, words))
+    return _print_answer(session.checked(session.questions.results[result]), options)
 
 
 def _run(words: list[str], options: _Options) -> int:
     if len(words) > 1:
         raise CommandError("`run` takes one file")
+    session, name = _Session(options), words[0] if words else "-"
     statuses, records = set(), []
-    for line, outcome in run_script(read_file(words[0] if words else "-"), _universe(options), Budget(options.steps)):
-        if isinstance(outcome, questions.Answer):
-            statuses.add(TRUE if outcome.holds else FALSE)
-            records.append({"line": line} | outcome.record)
+    for line, outcome in session.program.run(read_file(name), Path(name)):
+        if isinstance(outcome, Answer):
+            answer = session.checked(outcome)
+            statuses.add(TRUE if answer.holds else FALSE)
+            records.append({"line": line} | answer.record)
             if not options.json:
-                print("\n  ".join([coloured(outcome.text), *(outcome.details if options.explain else [])]), flush=True)
+                _show(answer, options.explain or not answer.record.keys().isdisjoint(["dispatch", "methods"]))
         else:
             statuses.add(_status(outcome))
             records.append({"line": line} | _error_record(outcome))
             if not options.json:
                 print(outcome if isinstance(outcome, ParseError) else f"line {line}: {outcome}", file=sys.stderr)
     if not statuses:
-        raise CommandError("found no query to run; expected `<:`, `>:`, `==` or `typeintersect`")
+        raise CommandError("found no query to run; expected `<:`, `>:`, `==`, `typeintersect`, a call or a MethodError")
     if options.json:
         print_json({"results": records})
     return BAD_INPUT if BAD_INPUT in statuses else max(statuses)
@@ -148,7 +138,7 @@ def _lattice(words: list[str], options: _Options) -> int:
 
     if not words:
         raise CommandError("`lattice` takes one or more types, each in quotes")
-    diagram = lattice.hasse_diagram(list(map(_universe(options).parse, words)), Budget(options.steps))
+    diagram = lattice.hasse_diagram(list(map(_Session(options).universe.parse, words)), Budget(options.steps))
     suffix = options.out.suffix.lower() if options.out else ""
     if not options.format and suffix not in _FORMATS:
         raise CommandError(f"cannot draw a {suffix} file; name a .svg or .dot file, or give --format")
@@ -189,14 +179,19 @@ def _export(words: list[str], options: _Options) -> int:
     return TRUE
 
 
-def _audit(words: list[str], options: _Options) -> int:
-    stored = (
-        len(words) == 1 and not words[0].endswith(".jl") and (words[0].endswith(".json") or Path(words[0]).is_file())
-    )
+def _is_stored(words: list[str]) -> bool:
+    return len(words) == 1 and not words[0].endswith(".jl") and (words[0].endswith(".json") or Path(words[0]).is_file())
+
+
+def _stored_or_exported(words: list[str], options: _Options) -> Export:
     try:
-        export = Export.from_text(read_file(words[0])) if stored else _exported(words, options)
+        return Export.from_text(read_file(words[0])) if _is_stored(words) else _exported(words, options)
     except InvalidType as error:
         raise CommandError(f"{words[0]}: {error}") from None
+
+
+def _audit(words: list[str], options: _Options) -> int:
+    stored, export = _is_stored(words), _stored_or_exported(words, options)
     # A file names its packages, and loading them runs their code, so that waits for the user's word.
     julia = None if stored and options.julia is None else _julia(options)
     result = audit(export, show_progress)
@@ -211,6 +206,7 @@ def _audit(words: list[str], options: _Options) -> int:
 
 
 _COMMANDS: Final[dict[str, Callable[[list[str], _Options], int]]] = {
+    "ask": _ask,
     "intersect": _intersect,
     "run": _run,
     "lattice": _lattice,
@@ -234,12 +230,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        parser = _parser()
-        options = parser.parse_intermixed_args(arguments)
-        if not options.words:
-            parser.error("ask a question, or name a command")
-        command = _COMMANDS.get(options.words[0])
-        return command(options.words[1:], options) if command else _ask(options.words, options)
+        options = _arguments.parse(arguments)
+        return _COMMANDS[options.command](options.words, options)
     except SubtypingError as error:
         if "--json" in arguments:
             print_json(_error_record(error))

@@ -1,20 +1,25 @@
 """The messages of failed calls."""
 
 import heapq
+import re
 from typing import Final
 
 from ..errors import Undecided
 from ..explanation.explain import explain
+from ..queries import is_subtype
 from ..relation import rules
 from ..relation.screens import clashes
 from ..syntax.printer import show_briefly
 from ..syntax.universe import Universe
 from ..terms import intern
+from ..terms.binding import close_binders, open_binders
 from ..terms.nodes import Term, Tuple
 from .methods import Method
 from .ordering import by_structure
+from .specificity import more_specific
 
 _CLOSEST: Final = 3
+_LISTED: Final = 12
 
 
 def no_method(name: str, call: Term, methods: list[Method], universe: Universe | None) -> str:
@@ -47,3 +52,45 @@ def ambiguous(name: str, call: Term, candidates: tuple[Method, ...], fix: Term |
     if fix is not None:
         lines += ["to fix it, define a method for", f"  {show_briefly(fix, 2_000)}"]
     return "\n".join(lines)
+
+
+def why_each_fails(call: Term, methods: list[Method], universe: Universe | None) -> list[str]:
+    """For signatures whose first element is the function. Each method is shown by its value."""
+    lines = []
+    for method in heapq.nsmallest(_LISTED, methods, key=lambda method: _distance(call, method.signature)):
+        found = explain(call, method.signature, universe=universe)
+        given, wanted = intern.core(call), intern.core(method.signature)
+        details = [re.sub(r"^at element (\d+)", _as_argument, line) for line in found.details()]
+        if found.rule == "length" and not found.path and type(given) is Tuple and type(wanted) is Tuple:
+            least = "at least " * (wanted.tail is not None)
+            details = [
+                f"it takes {least}{len(wanted.elements) - 1} arguments, and the call has {len(given.elements) - 1}"
+            ]
+        lines += [f"not {method.value}:", *[f"  {line}" for line in details if not line.startswith("counterexample")]]
+    return lines + [f"and {len(methods) - _LISTED} more"] * (len(methods) > _LISTED)
+
+
+def _as_argument(element: re.Match[str]) -> str:
+    return f"at argument {int(element[1]) - 1}" if element[1] != "1" else "at what is called"
+
+
+def why_it_wins(call: Term, winner: Method, methods: list[Method]) -> list[str]:
+    rivals = [method for method in methods if method is not winner and is_subtype(call, method.signature)]
+    return [f"it beats {rival.value}: {_advantage(winner.signature, rival.signature)}" for rival in rivals]
+
+
+def _advantage(winner: Term, rival: Term) -> str:
+    (ours, first), (theirs, second) = open_binders(winner), open_binders(rival)
+    pairs = (
+        zip(first.elements, rules.slots(first, second), strict=False)
+        if type(first) is Tuple and type(second) is Tuple
+        else ()
+    )
+    for position, (one, other) in enumerate(pairs):
+        one, other = close_binders(ours, one), close_binders(theirs, other)
+        if more_specific(one, other):
+            relation = "a subtype of" if is_subtype(one, other) else "more specific than"
+            return f"at argument {position}, {show_briefly(one)} is {relation} {show_briefly(other)}"
+    if is_subtype(winner, rival):
+        return "that one takes every call that this one does, and more"
+    return "it ties its arguments together, or fixes their number, more tightly"

@@ -63,3 +63,9 @@ class AmbiguityError(DispatchError):
     """Several methods apply and none beats all the others. `candidates` are those in the running."""
 
     candidates: tuple[Method, ...] = ()
+    find_fix: Callable[[], Term | None] | None = None
+
+    @cached_property
+    def fix(self) -> Term | None:
+        """A signature that would take the call from all the candidates."""
+        return self.find_fix() if self.find_fix else None

@@ -138,11 +138,11 @@ class MethodTable:
         candidates = by_structure({*candidates, *rivals})
 
         def describe() -> str:
-            fix = self._run(lambda engine: _fix_for_call(engine, call, candidates, applicable), call)
-            return messages.ambiguous(self._name, call, error.candidates, fix)
+            return messages.ambiguous(self._name, call, error.candidates, error.fix)
 
         error = AmbiguityError(call, describe)
         error.candidates = tuple(candidates)
+        error.find_fix = lambda: self._run(lambda engine: _fix_for_call(engine, call, candidates, applicable), call)
         raise error
 
     def matches(self, call: Term | str) -> list[Match]:

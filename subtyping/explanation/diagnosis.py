@@ -8,11 +8,13 @@ from bisect import bisect_left
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..lattice import join
 from ..relation import rules
 from ..solver import Goal, Place, Scopes, Solver, Store, has_solution, unpinned
 from ..syntax.printer import show_briefly
 from ..terms import intern
-from ..terms.binding import close_binders
+from ..terms.binding import close_binders, outermost_first
+from ..terms.build import make_union
 from ..terms.builtins import KIND_HEADS, kind_of, upcast
 from ..terms.intern import BOTTOM, TYPE_HEAD, may_be_diagonal
 from ..terms.nodes import FLEXIBLE, RIGID, SPLITS, UNKNOWN, Data, Term, Tuple, Union, Var, Where
@@ -104,6 +106,8 @@ class Diagnosis:
         if left.head and right.head and any(head.name == right.head.name for head in left.head.ancestors):
             if right.head not in left.head.ancestors:
                 reason += f": {right.head.name} has been declared twice, and these are different types"
+        elif type(left) is Data and type(right) is Data and left is not intern.ANY:
+            return self._nominal(left, right, reason)
         return self._failure("nominal", reason)
 
     def _tuple(self, goal: Goal, left: Tuple, right: Tuple, place: Place) -> Goal | Failure:
@@ -126,12 +130,29 @@ class Diagnosis:
         step = self._first_failing(goals, lambda position: f"parameter {position + 1} of {right.head.name}")
         if not covariant or step.right.variables or not self._solver.holds(step.left, step.right):
             return step
-        wider = intern.new_variable("", BOTTOM, step.right)
-        parts = list(right.parts)
-        parts[goals.index(step)] = wider
-        suggestion = _text(close_binders([wider], intern.data(right.head, tuple(parts))))
+        # Every parameter that differs is opened at once, or the suggestion would fail at the next.
+        parts, wider = list(right.parts), []
+        for position, (ours, theirs, _) in enumerate(goals):
+            if not theirs.variables and not self._solver.equal(ours, theirs) and self._solver.holds(ours, theirs):
+                wider.append(intern.new_variable("", BOTTOM, theirs))
+                parts[position] = wider[-1]
+        suggestion = self._checked(left, close_binders(wider, intern.data(right.head, tuple(parts))))
         fact = f"{_described(step.left)} is a subtype of {_text(step.right)}, but not equal to it"
         return self._failure("invariance", f"parameters are invariant: {fact}", suggestion)
+
+    def _checked(self, left: Term, suggestion: Term) -> str | None:
+        return None if self._fails(Goal.outermost(left, suggestion)) else _text(suggestion)
+
+    def _nominal(self, left: Data, right: Data, reason: str) -> Failure:
+        """Shows what is above the left side, and the nearest type that holds both."""
+        if right.head is TYPE_HEAD:
+            fact = f"{_text(right)} holds a type, as a value, and {_text(left)} holds values; `isa` asks that of a type"
+            return self._failure("nominal", f"{reason}: {fact}", self._checked(left, right.parts[0]))
+        chain = " <: ".join(_text(upcast(left, head)) for head in left.head.ancestors if head is not TYPE_HEAD)
+        hidden = outermost_first(right.variables)
+        nearest = join(self._solver, close_binders(outermost_first(left.variables), left), close_binders(hidden, right))
+        nearest = make_union([left, right]) if nearest is intern.ANY and not (hidden or left.variables) else nearest
+        return self._failure("nominal", f"{reason}; its supertypes are {chain}", self._checked(left, nearest))
 
     def _unequal(self, goal: Goal) -> Goal | Failure:
         left, right = goal.left, goal.right

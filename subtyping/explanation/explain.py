@@ -1,15 +1,16 @@
 """`explain`: the answer to `left <: right`, with its reasons."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final, TypeVar
 
 from ..errors import LimitReached
 from ..queries import run_query
 from ..relation.budget import Budget
 from ..solver import Solver, least_values, uncovered_member
+from ..syntax.aliases import Aliases, aliases_in, written_aliases
 from ..syntax.printer import show_briefly
-from ..syntax.universe import Universe, as_type
+from ..syntax.universe import Universe, as_type, scope_of
 from ..terms.nodes import SPLITS, Term
 from .diagnosis import Diagnosis, Failure
 from .examples import Examples, breadth
@@ -36,6 +37,7 @@ class Explanation:
     reason: str | None = None
     suggestion: str | None = None  # what to write at that place, on the right
     counterexample: Term | None = None  # a concrete type below `left` and not below `right`
+    _aliases: Aliases = field(default=(), repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.holds
@@ -54,13 +56,15 @@ class Explanation:
         path = self.path if len(self.path) <= 6 else (*self.path[:3], "…", *self.path[-2:])
         lines = [f"at {', '.join(path)}: {self.reason}" if path else f"{self.reason}"]
         if self.suggestion:
-            lines.append(f"to accept subtypes there, write {self.suggestion}")
+            what = "subtypes" if self.rule == "invariance" else "it"
+            lines.append(f"to accept {what} there, write {self.suggestion}")
         if self.counterexample is not None and self.counterexample is not self.left:
             lines.append(f"counterexample: {show_briefly(self.counterexample, 2_000)}")
         return lines
 
     def __str__(self) -> str:
-        verdict = f"{show_briefly(self.left)} is {'' if self.holds else 'not '}a subtype of {show_briefly(self.right)}"
+        left, right = (show_briefly(side, aliases=self._aliases) for side in (self.left, self.right))
+        verdict = f"{left} is {'' if self.holds else 'not '}a subtype of {right}"
         return "\n  ".join(dict.fromkeys([verdict, *self.details()]))
 
 
@@ -80,7 +84,9 @@ def explain(
         failure = _within(allowance, lambda aside: Diagnosis(aside).of(member, right), _NO_SINGLE_PLACE)
         return Explanation(False, left, right, {}, *failure, _counterexample(member, left, right, universe))
 
-    return run_query(Solver, work, as_type(left, universe), "<:", as_type(right, universe), budget)
+    sides = as_type(left, universe), as_type(right, universe)
+    with aliases_in(" ".join(side for side in (left, right) if isinstance(side, str)), scope_of(universe).find):
+        return replace(run_query(Solver, work, sides[0], "<:", sides[1], budget), _aliases=written_aliases.get())
 
 
 def _within(steps: int, work: Callable[[Solver], _Detail], otherwise: _Detail) -> _Detail:

@@ -36,7 +36,9 @@ class SlowPair(NamedTuple):
 def find_julia(given: str | None) -> str | None:
     if given is None:
         return shutil.which("julia")
-    found = shutil.which(os.path.join(given, "bin", "julia") if os.path.isdir(given) else given)
+    # A bare name is a program first: a folder of that name, such as a checkout of Julia, must not hide it.
+    found = shutil.which(given) or shutil.which(os.path.join(given, "bin", "julia"))
+    found = found or shutil.which(os.path.join(given, "usr", "bin", "julia"))
     if found is None:
         raise JuliaError(f"--julia {given}: no such program")
     return found

@@ -67,8 +67,9 @@ class Export:
             universe = Universe.core()
             universe.declare(self.declarations)
             return universe
-        universe = Universe.julia()
+        return self.declare_in(Universe.julia())
 
+    def declare_in(self, universe: Universe) -> Universe:
         def declare() -> None:
             found = DeclarationParser(self.declarations).declarations()
             new = [declaration for declaration in found if not julia_library().declares(declaration.name.path)]

@@ -3,6 +3,8 @@
 include("declarations.jl")
 
 const LIBRARIES = [Base.require(Main, Symbol(name)) for name in readdir(Sys.STDLIB) if !endswith(name, "_jll")]
+# These are as at the REPL.
+const STREAMS = (:stdin, :stdout, :stderr)
 
 function visibility(m::Module, name::Symbol)
     value = getglobal(m, name)
@@ -16,15 +18,17 @@ end
 function main()
     writer, rows = Writer(), Dict{Tuple{String,String},Tuple{Int,String}}()
     for m in reduce(vcat, submodules.([Core, Base, LIBRARIES...])), name in names(m; all = true, imported = true)
-        isdefined(m, name) && isconst(m, name) && !Base.isdeprecated(m, name) || continue
+        isdefined(m, name) && (isconst(m, name) || m === Base && name in STREAMS) && !Base.isdeprecated(m, name) || continue
         value = getglobal(m, name)
-        if value isa Type && !Base.has_free_typevars(value)
+        if m === Base && name in STREAMS
+            meaning = "Core.Instance{Base.TTY}"
+        elseif value isa Type && !Base.has_free_typevars(value)
             # The type of a named function is reached through the function.
             value isa DataType && function_name(value.name) !== nothing && continue
             meaning = written(writer, value)
         elseif value isa Function && function_name(typeof(value).name) !== nothing
             meaning = written(writer, typeof(value))[length("typeof(")+1:end-1]
-        elseif value isa Function || (m === Base && visibility(m, name) == 2 && !(value isa Union{Module,Core.TypeofVararg}))
+        elseif value isa Function || (visibility(m, name) > 0 && !(value isa Union{Module,Core.TypeofVararg}))
             # A callable object such as `(:)`, or a constant such as `pi`: `Core.Instance` marks a value.
             meaning = "Core.Instance{$(written(writer, typeof(value)))}"
         else

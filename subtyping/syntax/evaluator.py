@@ -1,6 +1,7 @@
 """Gives a syntax tree its meaning: looks names up, builds terms, and says where a failure lies."""
 
 import re
+from collections.abc import Sequence
 from typing import Final, NamedTuple, Protocol
 
 from ..errors import InvalidType
@@ -72,7 +73,11 @@ class Evaluator:
             return meaning
         if isinstance(meaning, Vararg):
             raise ParseError("a Vararg can only be the last argument of a Tuple", self._text, node.at)
-        raise ParseError(f"this is a function or a value; its type is written {meaning.type}", self._text, node.at)
+        namesake = self._find((node.path[-1].capitalize(),)) if isinstance(node, Name) else None
+        hint = f"; did you mean {namesake}?" if isinstance(namesake, Term) else ""
+        raise ParseError(
+            f"this is a function or a value; its type is written {meaning.type}{hint}", self._text, node.at
+        )
 
     def type_(self, node: Expression) -> Term:
         term = self.term(node)
@@ -138,7 +143,7 @@ class Evaluator:
         variables = self._bring_into_scope(node.binders)
         body = self.meaning(node.body)
         self._local = outer
-        return _bind(variables, self.term(node.body) if isinstance(body, Function) else body)
+        return bind(variables, self.term(node.body) if isinstance(body, Function) else body)
 
     def signature(self, node: Expression) -> tuple[Term, list[str]]:
         """A type, and the names of its outer variables as this text gives them."""
@@ -200,16 +205,10 @@ class Evaluator:
                     arguments.append(last if isinstance(last, Term) else self.term(argument))
             else:
                 arguments.append(self.term(argument))
-        if isinstance(target, Vararg):
-            return _bind(variables, _vararg(target, arguments))
-        if target is TUPLE_HEAD.wrapper:
-            result = make_tuple(arguments, rest)
-        elif target is UNION:
-            result = make_union(arguments)
-        else:
-            name = spelled_path(node.target.path) if isinstance(node.target, Name) else ""
-            result = apply_type(target if isinstance(target, Term) else self.term(node.target), arguments, name)
-        return _bind(variables, result) if variables else result
+        name = spelled_path(node.target.path) if isinstance(node.target, Name) else ""
+        callee = self.term(node.target) if isinstance(target, Function) else target
+        result = applied(callee, [*arguments, rest] if rest else arguments, name)
+        return bind(variables, result) if variables else result
 
     def _keyword_arguments(self, node: Apply) -> Term:
         """`@Kwargs{a::A}`, the type of the `kwargs...` of a call."""
@@ -240,10 +239,30 @@ class Evaluator:
 
     def inherit(self, head: Head, node: Expression | None) -> None:
         supertype = ANY if node is None else self.type_(node)
-        if not isinstance(supertype, Data) or not supertype.head.abstract or supertype.head in (head, TYPE_HEAD):
-            reason = "only a declared abstract type, with all its parameters given, can be a supertype"
-            raise ParseError(f"{reason}, and {supertype} is not one", self._text, node.at if node else 0)
-        set_supertype(head, supertype)
+        try:
+            inherit(head, supertype)
+        except InvalidType as error:
+            raise ParseError(str(error), self._text, node.at if node else 0) from None
+
+
+def inherit(head: Head, supertype: Term) -> None:
+    if not isinstance(supertype, Data) or not supertype.head.abstract or supertype.head in (head, TYPE_HEAD):
+        reason = "only a declared abstract type, with all its parameters given, can be a supertype"
+        raise InvalidType(f"{reason}, and {supertype} is not one")
+    set_supertype(head, supertype)
+
+
+def applied(target: Term | Vararg, given: Sequence[Term | Vararg], name: str) -> Term | Vararg:
+    """`target{given...}`."""
+    arguments = [argument for argument in given if not isinstance(argument, Vararg)]
+    rest = given[-1] if given and isinstance(given[-1], Vararg) and target is TUPLE_HEAD.wrapper else None
+    if len(arguments) + (rest is not None) < len(given):
+        raise InvalidType("a Vararg can only be the last argument of a Tuple")
+    if isinstance(target, Vararg):
+        return _vararg(target, arguments)
+    if target is TUPLE_HEAD.wrapper:
+        return make_tuple(arguments, rest)
+    return make_union(arguments) if target is UNION else apply_type(target, arguments, name)
 
 
 def _common_supertype(types: tuple[Term, ...]) -> Term:
@@ -265,7 +284,7 @@ def _vararg(partial: Vararg, arguments: list[Term]) -> Vararg:
     return Vararg(*given)
 
 
-def _bind(variables: list[Var], body: Term | Vararg) -> Term | Vararg:
+def bind(variables: list[Var], body: Term | Vararg) -> Term | Vararg:
     if isinstance(body, Vararg):
         # The old `Vararg{T,N} where N`: the binder moves inside, or frees the length.
         if body.length in variables and body.length in body.element.variables:

@@ -8,6 +8,7 @@ A callable object such as `(:)`, or a constant such as `pi`, is written as an al
 import os
 import threading
 from bisect import bisect_left
+from functools import cached_property, lru_cache
 from typing import Final
 
 from ..terms.nodes import Term
@@ -25,11 +26,11 @@ _INSTANCE: Final = "= Core.Instance{"
 class Library:
     def __init__(self, table: str, core: dict[Path, Meaning]) -> None:
         assert table.startswith(FORMAT_LINE)
-        self._table = table
         self._lines = table.split("\n")[1:-1]
         self._core = core
         self._lock = threading.RLock()
         self._meanings: dict[Path, Meaning] = {}
+        self.choices = lru_cache(maxsize=4096)(self._choices)
         self._children: dict[str, list[Path]] = {}
 
     def _entries(self, name: str) -> list[tuple[Path, int, str]]:
@@ -42,18 +43,23 @@ class Library:
             entries.append(((*module.split("."), name), int(visibility), declaration))
         return entries
 
-    def _has_module(self, prefix: Path) -> bool:
-        name = ".".join(prefix)
-        return f"\t{name}\t" in self._table or f".{name}\t0\t" in self._table
+    @cached_property
+    def _modules(self) -> frozenset[Path]:
+        """Each module's path, and the endings of it."""
+        paths = [tuple(name.split(".")) for name in {line.split("\t", 2)[1] for line in self._lines}]
+        return frozenset(path[start:] for path in paths for start in range(len(path)))
 
-    def choices(self, path: Path) -> list[tuple[Path, int, str]]:
+    def has_module(self, prefix: Path) -> bool:
+        return prefix in self._modules
+
+    def _choices(self, path: Path) -> list[tuple[Path, int, str]]:
         """The best entries for a name whose module prefix may be partial or absent."""
         entries = self._entries(path[-1])
         matching = [entry for entry in entries if entry[0] == path and len(path) > 1]
         matching = matching or [entry for entry in entries if entry[0][-len(path) :] == path]
         if len(path) == 1:
             matching = [entry for entry in matching if entry[1] or _may_go_bare(entry)]
-        elif not matching and self._has_module(path[:-1]):
+        elif not matching and self.has_module(path[:-1]):
             # Every module sees what Base exports, and a package passes on what its parts export.
             matching = [entry for entry in entries if entry[1] == _IN_MAIN or (entry[1] and entry[0][0] == path[0])]
 
@@ -105,6 +111,7 @@ class Library:
     def new_function(self, path: Path, parameters: int = 0) -> Term:
         raise AssertionError(self.unknown(path))
 
+    @cached_property
     def type_names(self) -> list[str]:
         rows = (line.split("\t") for line in self._lines)
         # A name in lower case is a function, or an alias of one.

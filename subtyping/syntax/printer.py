@@ -8,7 +8,8 @@ from typing import Final
 from ..limits import with_deep_stack
 from ..terms.binding import open_binders, subterms
 from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD
-from ..terms.nodes import Data, Offset, Term, Tuple, Union, Value, Var, Where
+from ..terms.nodes import Data, Head, Offset, Term, Tuple, Union, Value, Var, Where
+from .aliases import Aliases, as_alias, written_aliases
 from .lexer import PLAIN_NAME, spelled
 
 # A term with more nodes than this, counted as a tree, has its shared parts named by `let`.
@@ -20,28 +21,25 @@ _ARRAY_NAMES: Final = {"1": "Vector", "2": "Matrix"}
 _RESERVED: Final = ("Any", "Tuple", "NTuple", "Union", "Vararg", "Vector", "Matrix", "where", "end", "let")
 
 
-def show(term: Term) -> str:
-    return with_deep_stack(lambda: _Printer(term).shared(term))
+def show(term: Term, names: Mapping[Head, str] | None = None) -> str:
+    """`names` are written in place of the heads' own."""
+    return with_deep_stack(lambda: Printer(term, names).shared(term))
 
 
-def show_briefly(term: Term, width: int = 240) -> str:
+def show_briefly(term: Term, width: int = 240, aliases: Aliases = ()) -> str:
     """For messages: the text, with the middle left out if it is long."""
-    text = show(term)
+    text = with_deep_stack(lambda: Printer(term, aliases=aliases or written_aliases.get()).shared(term))
     return text if len(text) <= width else f"{text[: width * 2 // 3]} … {text[-width // 3 :]}"
 
 
-def show_binder(variable: Var) -> str:
-    """A variable as it is written after `where`."""
-    return _Printer(variable).binder(variable, spelled(variable.name or "T"))
-
-
-class _Printer:
-    def __init__(self, root: Term) -> None:
+class Printer:
+    def __init__(self, root: Term, heads: Mapping[Head, str] | None = None, aliases: Aliases = ()) -> None:
+        self._heads, self._aliases = heads or {}, aliases
         nodes = subterms(root)
         self._sharing = root.size > max(_LARGEST_TREE, 8 * sum(len(node.parts) for node in nodes))
         self._names: dict[Term, str] = {variable: spelled(variable.name or "T") for variable in root.variables}
-        heads = [node.head.name.partition(".")[0] for node in nodes if node.head]
-        self._taken = {*_RESERVED, *heads, *self._names.values()}
+        names = [node.head.name.partition(".")[0] for node in nodes if node.head]
+        self._taken = {*_RESERVED, *names, *self._names.values()}
         self._last_suffix: dict[str, int] = {}
         self._last_where = ""  # the newest text that ends in a `where`, and so needs parentheses in a bound
 
@@ -79,6 +77,8 @@ class _Printer:
         known = self._names.get(term)
         if known:
             return known
+        if self._aliases and type(term) in (Union, Where) and (found := as_alias(term, self._aliases)):
+            return f"{found[0]}{{{', '.join(map(self.text, found[1]))}}}" if found[1] else found[0]
         if type(term) is Data:
             return self._applied(term, [self.text(part) for part in term.parts])
         if type(term) is Tuple:
@@ -92,7 +92,7 @@ class _Printer:
         return term.text if type(term) is Value else "_"
 
     def _applied(self, term: Data, arguments: list[str]) -> str:
-        name = term.head.name
+        name = self._heads.get(term.head, term.head.name)
         if term.head.key in _ARRAY_PREFIXES and len(arguments) == 2 and arguments[1] in _ARRAY_NAMES:
             name = _ARRAY_PREFIXES[term.head.key] + _ARRAY_NAMES[arguments.pop()]
         while arguments and not arguments[-1]:
@@ -113,7 +113,7 @@ class _Printer:
 
     def _where(self, term: Where) -> str:
         if term.head is not None and term is term.head.wrapper:
-            return term.head.name
+            return self._heads.get(term.head, term.head.name)
         variables, body = open_binders(term)
         inline = _inline_variables(variables, body)
         named = variables[: len(variables) - len(inline)]

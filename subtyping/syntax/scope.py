@@ -67,9 +67,15 @@ class Scope:
         meaning = self.declared.get(path) or _CORE.get(path) or (self.library.find(path) if self.library else None)
         if meaning is None and path not in self._functions:
             # A declaration's own module prefix may be left out.
-            matches = {meaning for name, meaning in list(self.declared.items()) if name[-len(path) :] == path}
+            last, count = path[-1], len(path)
+            matches = {
+                self.declared[name] for name in list(self.declared) if name[-1] == last and name[-count:] == path
+            }
             return matches.pop() if len(matches) == 1 else None
         return meaning
+
+    def has_module(self, path: Path) -> bool:
+        return any(name[: len(path)] == path != name for name in self.declared)
 
     def new_function(self, path: Path, parameters: int = 0) -> Term:
         path = _outside_main(path)
@@ -89,8 +95,8 @@ class Scope:
             return f"unknown name {name}; declare it, or use the `julia` universe, which has it"
         if name in _PYTHON_NAMES:
             return f"unknown name {name}; did you mean {_PYTHON_NAMES[name]}?"
-        known = [known[-1] for known in (*self.declared, *_CORE)] + (self.library.type_names() if self.library else [])
-        by_lower_case = {word.lower(): word for word in reversed(known)}
+        known = [known[-1] for known in (*self.declared, *_CORE)] + (self.library.type_names if self.library else [])
+        by_lower_case = {word.lower(): word for word in reversed(known) if _may_be_near(word, path[-1])}
         close = difflib.get_close_matches(path[-1].lower(), by_lower_case, n=1, cutoff=0.75)
         if close and len(path[-1]) > 2:
             return f"unknown name {name}; did you mean {by_lower_case[close[0]]}?"
@@ -128,7 +134,7 @@ class Scope:
         self.own[path] = head.wrapper
         inner.inherit(head, node.supertype)
         # Julia lets a declaration be repeated.
-        if isinstance(earlier, Term) and earlier.head and _outline(earlier.head) == _outline(head):
+        if isinstance(earlier, Term) and earlier.head and outline(earlier.head) == outline(head):
             self.own[path] = earlier
 
     def heads_below(self, parent: Head, own_only: bool) -> Iterator[Head]:
@@ -141,8 +147,19 @@ class Scope:
                 yield head
 
 
-def _outline(head: Head) -> tuple[object, ...]:
-    return head.name, head.abstract, [str(make_where(head.parameters, above)) for above in head.ancestors.values()]
+def _may_be_near(word: str, typed: str) -> bool:
+    """Few slips change both ends of a name, and to compare the rest takes milliseconds."""
+    return word[0].lower() == typed[:1].lower() or word[-2:].lower() == typed[-2:].lower()
+
+
+def outline(head: Head) -> tuple[object, ...]:
+    bounds = [(str(parameter.lower), str(parameter.upper)) for parameter in head.parameters]
+    return (
+        head.name,
+        head.abstract,
+        bounds,
+        [str(make_where(head.parameters, above)) for above in head.ancestors.values()],
+    )
 
 
 def _outside_main(path: Path) -> Path:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final, TypeVar
+from typing import ClassVar, Final, TypeVar
 
 from ..caches import trim_caches
 from ..errors import InvalidType, LimitReached, Undecided
@@ -13,12 +13,15 @@ from .declarations import DeclarationParser
 from .evaluator import Evaluator
 from .pasted import read_type, without_decoration
 from .scope import Scope, julia_library
+from .source import ParseError
 
 _Result = TypeVar("_Result")
 
 
 class Universe:
     """The declarations that give names a meaning. Make one with `julia()` or `core()`."""
+
+    _declare_source: ClassVar[Callable[[Universe, str], None]]  # filled in by `subtyping/__init__.py`
 
     def __init__(self) -> None:
         self._scope = Scope(None)
@@ -51,7 +54,16 @@ class Universe:
             plain = without_decoration(text)
             self._scope.declare(DeclarationParser(plain).declarations(), plain)
 
-        reading(text, declare)
+        try:
+            reading(text, declare)
+        except ParseError as error:
+            # Plain declarations, which may have a module's prefix as in an export, need no grammar.
+            try:
+                Universe._declare_source(self, text)
+            except ParseError as other:
+                raise error if (other.line, other.column) <= (error.line, error.column) else other from None
+            except InvalidType:
+                raise error from None
 
 
 def reading(text: str, work: Callable[[], _Result]) -> _Result:

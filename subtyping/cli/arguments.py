@@ -1,0 +1,105 @@
+"""The commands and their options."""
+
+import argparse
+import difflib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Final, NoReturn
+
+from .. import __version__
+from ..limits import DEFAULT_STEPS
+from .terminal import CommandError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise CommandError(f"{message}\n{self.format_usage().rstrip()}")
+
+
+def _seconds(text: str) -> float:
+    if not text.removesuffix("s").replace(".", "", 1).isdecimal() or not 0 < float(text.removesuffix("s")) < 1e6:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
+    return float(text.removesuffix("s"))
+
+
+def _option(help: str, metavar: str | None = None, **settings: Any) -> dict[str, Any]:
+    return {"help": help, **settings} | ({"metavar": metavar} if metavar else {"action": "store_true"})
+
+
+_OPTIONS: Final = {
+    "--json": _option("print JSON"),
+    "--types": _option("Julia source to read first", "FILE", action="append", default=[]),
+    "--using": _option(
+        "take the types and methods of a package, or of an export", "PACKAGE", action="append", default=[]
+    ),
+    "--steps": _option("the budget of each query (default: %(default)s)", "N", type=int, default=DEFAULT_STEPS),
+    "--explain": _option("give the reasons for each answer"),
+    "--format": _option("by default that of --out, or else svg", "{svg,dot}", choices=["svg", "dot"]),
+    "--out": _option("where to write", "FILE", type=Path),
+    "--julia": _option(
+        "the Julia to run; a question is put to it too (default: from PATH)", "PATH", nargs="?", const="julia"
+    ),
+    "--project": _option("the Julia environment that has the package", "DIR"),
+    "--timeout": _option("the time in Julia that counts as a hang (default: 2)", "SECONDS", type=_seconds, default=2.0),
+    "--load-timeout": _option("the longest that Julia may run (default: 600)", "SECONDS", type=_seconds, default=600.0),
+}
+_ASKING: Final = "--json --types --using --steps --julia --project --timeout"
+# Each command: what it does, its arguments, and the options that its help lists.
+_COMMANDS: Final = {
+    "ask": ("answer `A <: B`, `>:` or `==`, with reasons; `ask` itself can be left out", "QUESTION", _ASKING),
+    "intersect": ("intersect two types, and say whether that is exact", "TYPE", _ASKING),
+    "run": ("answer the questions in a script, a transcript or a pasted error", "FILE", f"{_ASKING} --explain"),
+    "lattice": ("draw the Hasse diagram of some types", "TYPE", "--json --types --using --steps --format --out"),
+    "export": (
+        "write a package's types and methods to a file",
+        "PACKAGE",
+        "--json --out --julia --project --load-timeout",
+    ),
+    "audit": ("check a package's methods", "PACKAGE", "--json --julia --project --timeout --load-timeout"),
+}
+
+
+def _add_options(parser: argparse.ArgumentParser, listed: str) -> None:
+    """Every command takes every option, and lists those that it uses."""
+    for flag, settings in _OPTIONS.items():
+        hidden: dict[str, Any] = {} if flag in listed.split() else {"help": argparse.SUPPRESS}
+        parser.add_argument(*(["-o"] if flag == "--out" else []), flag, **settings | hidden)
+    parser.add_argument("--version", action="version", version=__version__)
+
+
+def _names_julia(word: str) -> bool:
+    """Whether the word after `--julia` is its PATH, which is optional, and not the command's own argument."""
+    is_input = word in _COMMANDS or word == "-" or any(sign in word for sign in ("<:", ">:", "==", "{"))
+    return not is_input and not (os.path.isfile(word) and not os.access(word, os.X_OK))
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """Options may stand anywhere, and a question needs no command."""
+    pairs = zip(arguments, [*arguments[1:], "-"], strict=False)
+    arguments = ["--julia=julia" if word == "--julia" and not _names_julia(after) else word for word, after in pairs]
+    top = _Parser(prog="subtyping", description="Julia's subtyping and dispatch, from the command line.")
+    top.epilog = "Exit status: 0 for true, 1 for false, 2 for bad input, 3 for undecided."
+    top.add_argument("--version", action="version", version=__version__)
+    commands = top.add_subparsers(title="commands", metavar="COMMAND")
+    for name, (purpose, metavar, listed) in _COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose, epilog=top.epilog)
+        command.add_argument("words", nargs="*", metavar=metavar)
+        command.set_defaults(command=name)
+        _add_options(command, listed)
+    scout = _Parser(prog="subtyping", usage=top.format_usage().removeprefix("usage: "), add_help=False)
+    scout.add_argument("-h", "--help", action="store_true")
+    scout.add_argument("words", nargs="*")
+    _add_options(scout, "")
+    words = scout.parse_intermixed_args(arguments).words
+    if not words:
+        top.parse_known_args([word for word in arguments if word in ("-h", "--help")])
+        top.error("ask a question, or name a command")
+    if words[0] in _COMMANDS:
+        arguments.remove(words[0])
+    elif words[0].islower() and (close := difflib.get_close_matches(words[0], _COMMANDS, n=1, cutoff=0.75)):
+        raise CommandError(f"there is no command `{words[0]}`; did you mean `{close[0]}`?")
+    options: argparse.Namespace = commands.choices[words[0] if words[0] in _COMMANDS else "ask"].parse_intermixed_args(
+        arguments
+    )
+    return options

@@ -1,0 +1,255 @@
+"""Calls and operators: the few of Base's whose results we know, and the way in to the program's own."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final
+
+from ..errors import InvalidType
+from ..lattice import is_concrete, supertype, typejoin
+from ..syntax.standins import own_heads
+from ..terms import intern
+from ..terms.binding import close_binders
+from ..terms.build import make_variable
+from ..terms.builtins import KIND_HEADS, upcast
+from ..terms.intern import ANY, BOTTOM
+from ..terms.nodes import CONCRETE, Data, Term, Var
+from . import answers
+from .grammar import Syntax
+from .literals import library_name
+from .values import (
+    Instance,
+    Known,
+    Unknowable,
+    argument_type,
+    as_integer,
+    as_parameter,
+    as_symbol,
+    as_type,
+    python_of,
+    type_of,
+)
+
+if TYPE_CHECKING:
+    from .expressions import Expressions
+
+_ORDERS: Final = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
+_NEGATIONS: Final = {"!=": "==", "≠": "==", "!==": "===", "≢": "===", "≡": ""}
+PRINTERS: Final = ("println", "print", "show", "display")
+
+
+def base_name(function: Known) -> str:
+    """The name of one of Julia's own functions, and otherwise nothing."""
+    head = function.type.head if isinstance(function, Instance) else None
+    if head is None or not head.key.startswith(("julia:Base.", "julia:Core.")) or not head.name.startswith("typeof("):
+        return ""
+    return head.key[len("julia:Base.") :].removeprefix(":(").removesuffix(")").removeprefix('var"').removesuffix('"')
+
+
+def printed(value: Known) -> str | None:
+    """What `string` gives for a string, a symbol or an integer."""
+    known = value.text if isinstance(value, Instance) else None
+    return known if known is not None else str(python_of(value)) if type(python_of(value)) is int else as_symbol(value)
+
+
+def _truth(reader: Expressions, answer: answers.Answer) -> Instance:
+    value = reader.literals.of(answer.holds)
+    value.answer = answer
+    return value
+
+
+def _answer_of(value: Known) -> answers.Answer:
+    if not isinstance(value, Instance) or not isinstance(known := python_of(value), bool):
+        raise Unknowable("whether this holds is not known")
+    return value.answer or answers.plain(known)
+
+
+def _combined(reader: Expressions, sign: str, parts: list[Known]) -> Known:
+    """`parts` are those that Julia would evaluate, so the last one decides."""
+    if len(parts) == 1 or not any(isinstance(part, Instance) and part.answer for part in parts):
+        return parts[-1]
+    return _truth(reader, answers.combined(sign, list(map(_answer_of, parts))))
+
+
+def comparison(reader: Expressions, node: Syntax) -> Known:
+    left, links = reader.value(node.parts[0]), []
+    for sign, operand in zip(node.parts[1::2], node.parts[2::2], strict=True):
+        right = reader.value(operand)
+        links.append(_related(reader, left, sign.text, right))
+        if not python_of(links[-1]):
+            break
+        left = right
+    return _combined(reader, "&&", links)
+
+
+def connective(reader: Expressions, node: Syntax) -> Known:
+    first = reader.value(node.parts[0])
+    if _answer_of(first).holds == (node.kind == "||"):
+        return first
+    second = reader.value(node.parts[1])
+    return _combined(reader, node.kind, [first, second]) if isinstance(python_of(second), bool) else second
+
+
+def _related(reader: Expressions, left: Known, sign: str, right: Known) -> Known:
+    ask = reader.program.questions
+    if sign == "isa":
+        return _truth(reader, ask.compare(argument_type(left), "<:", as_type(right)))
+    if sign in ("<:", ">:") or (isinstance(left, Term) and isinstance(right, Term) and sign not in (*_ORDERS, "in")):
+        return _truth(reader, ask.compare(as_type(left), sign, as_type(right)))
+    first, second = python_of(left), python_of(right)
+    if sign in _ORDERS:
+        return reader.literals.of(_ORDERS[sign](as_integer(left), as_integer(right)))
+    if sign == "in" or type(first) is not type(second) or type(first) not in (bool, int):
+        raise Unknowable(f"the result of `{sign}` on these values is not known")
+    is_negated = bool(_NEGATIONS.get(sign))
+    for question, constant in (left, right), (right, left):
+        if isinstance(question, Instance) and question.answer and isinstance(constant, Instance):
+            if constant.answer is None:
+                return (
+                    question if python_of(constant) != is_negated else _truth(reader, answers.negated(question.answer))
+                )
+            return _truth(reader, answers.combined("!=" if is_negated else "==", [question.answer, constant.answer]))
+    return reader.literals.of((first == second) != is_negated)
+
+
+def operation(reader: Expressions, sign: Syntax, operands: list[Syntax]) -> Known:
+    return _called(reader, reader.value(sign), reader.listed(operands), [])
+
+
+def arguments_of(reader: Expressions, node: Syntax) -> tuple[Known, list[Known], list[str]]:
+    """What a call calls, its positional arguments, and the names of its keywords."""
+    if node.kind in ("binary_expression", "unary_expression"):
+        operands = [part for part in node.parts if part.kind != "operator"]
+        return reader.value(node.parts[len(operands) - 1]), reader.listed(operands), []
+    if node.kind != "call_expression":
+        raise InvalidType("expected a call")
+    before, after = node.parts[1].around(";")
+    keywords = [part for part in before if part.kind == "named_argument"] + after
+    if any(part.kind == "splat_expression" for part in keywords):
+        raise Unknowable("the keywords of this call are not known")
+    closure: list[Known] = [Instance(reader.names.scope.new_function((f"#{node.start}#0",)))] * (len(node.parts) > 2)
+    callee = reader.value(node.parts[0])
+    positional = reader.listed([part for part in before if part.kind != "named_argument"])
+    return callee, closure + positional, [(part.parts or [part])[0].text for part in keywords]
+
+
+def call(reader: Expressions, node: Syntax) -> Known:
+    callee, given = reader.value(node.parts[0]), node.parts[1].parts
+    name = base_name(callee)
+    if name == "typeof" and len(given) == 1:
+        return reader.type_of_function(given[0])
+    if name in PRINTERS and not reader.program.functions.has_methods(callee):
+        for argument in given:
+            reader.program.show(argument, is_label=True)
+        return reader.literals.of(None)
+    if isinstance(callee, Term) and callee.flags & CONCRETE and not reader.program.functions.has_methods(callee):
+        if library_name(callee) not in ("Symbol", "TypeVar", "UnionAll"):
+            return _instance_of(reader, callee)
+    return _called(reader, *arguments_of(reader, node))
+
+
+def _instance_of(reader: Expressions, term: Term) -> Known:
+    if term.head in KIND_HEADS:
+        raise Unknowable("the type that this builds is not known")
+    return Instance(term)
+
+
+def _called(reader: Expressions, callee: Known, arguments: list[Known], keywords: list[str]) -> Known:
+    functions, name = reader.program.functions, base_name(callee)
+    is_library_type = isinstance(callee, Term) and callee.head is not None and ":" in callee.head.key
+    # A program's methods for Base's functions are for its own types, and we know results only on Julia's.
+    is_own = bool(own_heads(*[value.type for value in arguments if isinstance(value, Instance)]))
+    if (name or is_library_type) and not keywords and not (is_own and functions.has_methods(callee)):
+        known = _constructed(reader, as_type(callee), arguments) if is_library_type else _base(reader, name, arguments)
+        if known is not None:
+            return known
+    return functions.result_of(callee, arguments, keywords)
+
+
+def _base(reader: Expressions, name: str, arguments: list[Known]) -> Known | None:
+    program, literals, count = reader.program, reader.literals, len(arguments)
+    if name in ("<:", ">:", "==", "!=", "===", "!==", "isa") and count == 2:
+        return _related(reader, arguments[0], name, arguments[1])
+    if name in ("+", "-", "*", "/", "//") and count in (1, 2):
+        return literals.arithmetic(name, arguments)
+    if name == "!" and count == 1:
+        found = _answer_of(arguments[0])
+        return _truth(reader, answers.negated(found)) if found.record else literals.of(not found.holds)
+    if name in ("hasmethod", "applicable", "which", "methods") and arguments:
+        answer = program.functions.reflect(name, arguments[0], arguments[1:])
+        return _truth(reader, answer) if "answer" in answer.record else Instance(ANY, answer=answer)
+    if name == "string" and None not in (pieces := list(map(printed, arguments))):
+        return literals.string("".join(map(str, pieces)))
+    if name == "tuple":
+        return literals.tuple_(arguments)
+    if name in ("zeros", "ones", "rand", "fill") and arguments:
+        return _filled(reader, name, arguments)
+    if name == "Typeof" and count == 1:
+        return argument_type(arguments[0])
+    if name == "eltype" and count == 1:
+        given = arguments[0] if isinstance(arguments[0], Term) else type_of(arguments[0])
+        arrays = reader.names.builtin("AbstractArray").head
+        is_array = type(given) is Data and arrays is not None and arrays in given.head.ancestors
+        return upcast(given, arrays).parts[0] if is_array and type(given) is Data and arrays else None
+    if not arguments or not all(isinstance(argument, Term) for argument in arguments):
+        return None
+    types = list(map(as_type, arguments))
+    on_types: dict[tuple[str, int], Callable[[], Known]] = {
+        ("typeintersect", 2): lambda: program.questions.meet(*types),
+        ("typejoin", count): lambda: program.questions.computed(functools.reduce(typejoin, types)),
+        ("supertype", 1): lambda: program.questions.computed(supertype(types[0])),
+        ("morespecific", 2): lambda: _truth(reader, program.questions.more_specific(*types)),
+        ("isconcretetype", 1): lambda: _truth(reader, answers.about(name, types[0], is_concrete(types[0]))),
+        ("isabstracttype", 1): lambda: _truth(
+            reader, answers.about(name, types[0], bool(types[0].head and types[0].head.abstract))
+        ),
+    }
+    return on_types[name, count]() if (name, count) in on_types else None
+
+
+def _filled(reader: Expressions, name: str, arguments: list[Known]) -> Known | None:
+    first, is_typed = arguments[0], name == "fill" or isinstance(arguments[0], Term)
+    element = (type_of if name == "fill" else as_type)(first) if is_typed else reader.names.builtin("Float64")
+    sizes = arguments[is_typed:]
+    if not sizes or any(library_name(type_of(size)) != "Int64" for size in sizes):
+        return None
+    return reader.literals.array(element, len(sizes))
+
+
+def _constructed(reader: Expressions, target: Term, arguments: list[Known]) -> Known | None:
+    """Calls of Julia's own types that leave the parameters to be worked out."""
+    literals, name, count = (
+        reader.literals,
+        target.head.name if target.head and target is target.head.wrapper else "",
+        len(arguments),
+    )
+    if name == "Symbol":
+        pieces = list(map(printed, arguments))
+        return Instance(target) if None in pieces else literals.of("".join(map(str, pieces)))
+    if name == "TypeVar" and 0 < count < 4 and (symbol := as_symbol(arguments[0])):
+        bounds = [as_type(bound) for bound in arguments[1:]]
+        return make_variable(symbol, *[BOTTOM, *bounds][-2:])
+    if name == "UnionAll" and count == 2 and isinstance(variable := arguments[0], Var):
+        return close_binders([variable], as_type(arguments[1]))
+    if name == "Val" and count == 1 and isinstance(parameter := as_parameter(arguments[0]), Term):
+        return Instance(literals.applied("Val", parameter))
+    if target.flags & CONCRETE:
+        return _instance_of(reader, target)
+    if type(target) is Data and target.head.name == "Ref":
+        return Instance(literals.applied("RefValue", *target.parts))
+    if (name, count) in (("Ref", 1), ("Pair", 2), ("Some", 1)):
+        given = map(argument_type if name == "Some" else type_of, arguments)
+        return Instance(literals.applied("RefValue" if name == "Ref" else name, *given))
+    if name in ("Complex", "Rational") and count == 2:
+        return Instance(literals.applied(name, literals.promoted(arguments)))
+    if name == "Set" and count == 1 and str(given_type := type_of(arguments[0])).startswith("Vector{"):
+        return Instance(literals.applied("Set", given_type.parts[0]))
+    if name == "Dict" and all(library_name(type_of(pair)) == "Pair" for pair in arguments):
+        columns = [[type_of(pair).parts[side] for pair in arguments] for side in (0, 1)]
+        return Instance(literals.applied("Dict", *map(literals.widened, columns)))
+    element = intern.core(target).parts[:1]
+    if getattr(target.head, "key", "") == "julia:Core.Array" and not element[0].loose and count > 1:
+        return _filled(reader, "zeros", [element[0], *arguments[1:]])
+    return None

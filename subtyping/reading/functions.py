@@ -1,0 +1,239 @@
+"""The program's method tables, and the questions that are asked of them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any, Final
+
+from ..dispatch import messages
+from ..dispatch.methods import AmbiguityError, Match, NoMethodError
+from ..dispatch.table import MethodTable
+from ..errors import InvalidType
+from ..julia.asking import Question
+from ..julia.exports import ExportedMethod
+from ..queries import is_subtype
+from ..syntax.evaluator import Evaluator
+from ..syntax.pasted import read_type
+from ..syntax.signatures import as_method
+from ..syntax.universe import Universe, scope_of
+from ..terms import intern
+from ..terms.binding import close_binders, open_binders
+from ..terms.builtins import is_type_of_type
+from ..terms.intern import TUPLE_HEAD, TYPE_HEAD
+from ..terms.nodes import CONCRETE, Head, Term, Tuple
+from ..terms.substitution import apply_type
+from .answers import Answer
+from .departures import departure
+from .values import Instance, Known, Unknowable, argument_type, as_type
+
+_WORD: Final = re.compile(r"[^\W\d][\w!]*")
+_ASSIGNS: Final = re.compile(r"\b(?:global|eval|include|include_string|setglobal!)\b")
+_CHOICE: Final = """]
+    fit = filter(entry -> call <: entry.first, table)
+    best = filter(one -> all(other -> one === other || Base.morespecific(one.first, other.first), fit), fit)
+    isempty(fit) ? "none" : isempty(best) ? "ambiguous" : string("selected at line ", best[1].second)
+end"""
+
+
+@dataclass(eq=False)
+class Definition:
+    """One method. A definition with default values makes several."""
+
+    signature: Term
+    line: int
+    variables: list[str] = field(default_factory=list)  # the names of those that the signature has, outermost first
+    keywords: list[str] | None = None  # with `...` among them if it takes any
+    file: str = ""
+    is_exported: bool = False  # one of a package's own, from an export
+    builds: Term | None = None  # for a default constructor, the type to which its variables are given
+
+    def __str__(self) -> str:
+        return f"{as_method(self.signature, self.variables)} at {self.file or 'line '}{self.file and ':'}{self.line}"
+
+
+class Fails(InvalidType):
+    """A call inside an expression selects no method. Julia would throw, so that is the answer."""
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(answer.text)
+        self.answer = answer
+
+
+def owner_of(signature: Term) -> Head | None:
+    """The function, or the type, that a signature or a call belongs to."""
+    body = open_binders(signature)[1]
+    callee = open_binders(body.parts[0])[1] if type(body) is Tuple and body.parts else body
+    callee = callee.parts[0] if is_type_of_type(callee) else callee
+    return callee.head or getattr(getattr(callee, "upper", None), "head", None)
+
+
+class Functions:
+    def __init__(self, universe: Universe) -> None:
+        self._universe = universe
+        # Tables are filled only for the functions that are asked about.
+        self.definitions: dict[Head | None, list[Definition]] = {}
+        self._tables: dict[tuple[Head | None, bool], MethodTable] = {}
+        # Why a function or a constructor may have methods that we do not know.
+        self.incomplete: dict[Head | None, str] = {}
+        self.is_complete = False  # whether Julia's own functions have no other methods that matter
+        self.exported: list[ExportedMethod] = []  # read when their function is first asked about
+        self.count = 0
+        self._bodies: dict[str, list[str]] = {}  # by the function's name
+        self._has_assigning_body = False
+
+    def note_body(self, name: str, body: str) -> None:
+        self._bodies.setdefault(name, []).append(body)
+        self._has_assigning_body = self._has_assigning_body or bool(_ASSIGNS.search(body))
+
+    def add(self, definition: Definition) -> None:
+        self.definitions.setdefault(owner_of(definition.signature), []).append(definition)
+        self._tables.clear()
+        self.count += 1
+
+    def has_methods(self, callee: Known) -> bool:
+        head = callee.head if isinstance(callee, Term) else callee.type.head if isinstance(callee, Instance) else None
+        self._read_exported(head)
+        return head is not None and head in self.definitions
+
+    def _read_exported(self, owner: Head | None) -> None:
+        name = owner.name.removeprefix("typeof(").rpartition(".")[2].strip(":()") if owner else ""
+        wanted = [method for method in self.exported if name and name in method.signature.partition(", ")[0]]
+        self.exported = [method for method in self.exported if method not in wanted] if wanted else self.exported
+        for method in wanted:
+            tree, text = read_type(method.signature)
+            signature, names = Evaluator(scope_of(self._universe), text).signature(tree)
+            # They were defined before any of the program's own.
+            found = Definition(signature, method.line, names, ["..."], method.file, method.own)
+            self.definitions.setdefault(owner_of(signature), []).insert(0, found)
+
+    def _candidates(self, owner: Head | None) -> list[Definition]:
+        """A method may also be defined on an abstract type above the callee."""
+        self._read_exported(owner)
+        heads = [*reversed(owner.ancestors), TYPE_HEAD] if owner else []
+        return [definition for head in dict.fromkeys(heads) for definition in self.definitions.get(head, ())]
+
+    def _table(self, owner: Head | None, with_keywords: bool = False) -> MethodTable:
+        if (owner, with_keywords) not in self._tables:
+            table = MethodTable(universe=self._universe)
+            for definition in self._candidates(owner):
+                if definition.keywords is not None or not with_keywords:
+                    table.add(definition.signature, definition)
+            self._tables[owner, with_keywords] = table
+        return self._tables[owner, with_keywords]
+
+    def assigned_by(self, code: str) -> set[str] | None:
+        """The names that the bodies which this code can reach may assign. None if they can assign none."""
+        if not self._has_assigning_body:
+            return None
+        words, waiting, assigned = set[str](), [code], None
+        while waiting:
+            body = waiting.pop()
+            if body is not code and _ASSIGNS.search(body):
+                assigned = (assigned or set()) | set(_WORD.findall(body))
+            new = set(_WORD.findall(body)) - words
+            words |= new
+            waiting += [inner for word in new for inner in self._bodies.get(word, ())]
+        return assigned
+
+    def _require_all_methods(self, call: Term, selected: Definition | None) -> None:
+        owner = owner_of(call)
+        reason = self.incomplete.get(owner) or self.incomplete.get(None)
+        if reason is None and owner is not None and ":" in owner.key and not self.is_complete:
+            # No method of Julia's can beat one that names the call's very types. An export has all rivals of its own.
+            if selected is None or not (selected.signature is call or selected.is_exported):
+                reason = "has methods of Julia's own, which are not known here, and no code is run"
+        if reason:
+            raise Unknowable(
+                f"{owner.name.removeprefix('typeof(').removesuffix(')') if owner else 'this function'} {reason}"
+            )
+
+    def dispatch(self, call: Term, keywords: list[str]) -> tuple[Answer, Match | None]:
+        table = self._table(owner_of(call), bool(keywords))
+        if not len(table):
+            self._require_all_methods(call, None)
+        record: dict[str, Any] = {"call": as_method(call)}
+        match, details = None, []
+        try:
+            match = table.lookup(call)
+            accepted = match.method.value.keywords or ()
+            if strays := [name for name in keywords if name not in accepted and "..." not in accepted]:
+                details, match = [f"{match.method.value} has no keyword {strays[0]}"], None
+        except NoMethodError:
+            details = messages.why_each_fails(call, list(table), self._universe)
+            details = details or [f"no method of it {'takes keywords' if keywords else 'is defined'}"]
+        except AmbiguityError as error:
+            record |= {"dispatch": "ambiguous", "candidate_lines": sorted(m.value.line for m in error.candidates)}
+            record["fix"] = error.fix and f"{as_method(error.fix)} = ..."
+            details = [f"{method.value} applies, and does not beat all the others" for method in error.candidates]
+            details += [f"to fix it, define {record['fix']}"] if error.fix else []
+        self._require_all_methods(call, match.method.value if match else None)
+        text = f"{record['call']} {'is ambiguous' if 'dispatch' in record else 'matches no method'}"
+        if match:
+            found: Definition = match.method.value
+            values = {
+                name: value and str(value) for name, value in zip_longest(found.variables, match.static_parameters)
+            }
+            record |= {"dispatch": "selected", "method_line": found.line, "static_parameters": values}
+            text = f"{record['call']} calls {found}"
+            details = [f"{name} = {value}" if value else f"{name} is undefined" for name, value in values.items()]
+            details += messages.why_it_wins(call, match.method, list(table))
+        for method in table:
+            if name := departure(call, method.signature, is_subtype(call, method.signature)):
+                record["departure"] = name
+        record.setdefault("dispatch", "none")
+        return Answer(text, match is not None, details, record, _for_julia(call, table)), match
+
+    def result_of(self, callee: Known, arguments: list[Known], keywords: list[str]) -> Known:
+        """What a call gives, which we know only of a constructor."""
+        answer, match = self.dispatch(call_type(callee, arguments), keywords)
+        if match is None:
+            raise Fails(answer)
+        if isinstance(callee, Term) and callee.flags & CONCRETE:
+            return Instance(callee)
+        values = [value for value in match.static_parameters if value is not None]
+        if match.method.value.builds is None or len(values) < len(match.static_parameters):
+            raise Unknowable(f"what {answer.record['call']} returns is not known, as no body is run")
+        return Instance(apply_type(match.method.value.builds, values))
+
+    def reflect(self, question: str, callee: Known, arguments: list[Known]) -> Answer:
+        """`hasmethod`, `applicable`, `which` and `methods`."""
+        if question == "applicable":
+            call = call_type(callee, arguments)
+        else:
+            given = arguments[0] if arguments else TUPLE_HEAD.wrapper
+            if isinstance(given, Instance) and given.items is not None:
+                given = intern.tuple_(tuple(map(as_type, given.items)))
+            variables, row = open_binders(as_type(given))
+            if type(row) is not Tuple or len(arguments) > 1:
+                raise InvalidType(f"`{question}` takes a function and a tuple of types")
+            call = close_binders(variables, intern.tuple_((argument_type(callee), *row.elements), row.tail, row.length))
+        if question == "methods":
+            self._require_all_methods(call, None)
+            table = self._table(owner_of(call))
+            methods = [match.method for match in table.matches(call)] if arguments else list(table)
+            found = sorted([method.value for method in methods], key=lambda definition: definition.line)
+            listing = [{"signature": as_method(each.signature, each.variables), "line": each.line} for each in found]
+            return Answer(
+                f"{len(found)} method{'s' * (len(found) != 1)}", True, list(map(str, found)), {"methods": listing}
+            )
+        answer = self.dispatch(call, [])[0]
+        if question == "which":
+            return answer
+        asked = ("startswith((", *(answer.question or ()), '), "selected")')
+        return Answer(
+            str(answer.holds).lower(), answer.holds, [answer.text, *answer.details], {"answer": answer.holds}, asked
+        )
+
+
+def call_type(callee: Known, arguments: list[Known]) -> Term:
+    return intern.tuple_(tuple(map(argument_type, [callee, *arguments])))
+
+
+def _for_julia(call: Term, table: MethodTable) -> Question:
+    """Has Julia choose among the signatures, by its own subtyping and specificity."""
+    pieces: list[str | Term] = ["let call = (", call, "), table = Any["]
+    for method in table:
+        pieces += ["(", method.signature, f") => {method.value.line}, "]
+    return (*pieces, _CHOICE)

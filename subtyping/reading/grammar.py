@@ -1,0 +1,132 @@
+"""Julia's syntax, from tree-sitter, with `where` and comparisons grouped as Julia groups them."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator
+from typing import Final
+
+import tree_sitter
+import tree_sitter_julia
+
+_LANGUAGE: Final = tree_sitter.Language(tree_sitter_julia.language())
+COMPARISONS: Final = frozenset(["<:", ">:", "==", "!=", "≠", "===", "!==", "≡", "≢", "isa", "<", ">", "<=", ">=", "in"])
+_LOOSEST_FIRST: Final = ("=>", "||", "&&")
+_REGROUPED: Final = COMPARISONS.union(_LOOSEST_FIRST)
+BLOCKS: Final = ("module_definition", "compound_statement", "let_statement", "for_statement", "if_statement")
+_SPACED: Final = (*BLOCKS, "elseif_clause", "macro_argument_list")
+_COMMENTS: Final = ("line_comment", "block_comment")
+
+
+def parse(source: bytes) -> tree_sitter.Node:
+    return tree_sitter.Parser(_LANGUAGE).parse(source + b"\n").root_node
+
+
+class Syntax:
+    """A node. Its kind is the grammar's, or one of `comparison`, `where`, `=>`, `||` and `&&`. Places count bytes."""
+
+    __slots__ = ("_node", "_parts", "kind", "source", "start", "stop")
+
+    def __init__(
+        self, kind: str, source: bytes, start: int, stop: int, inside: tree_sitter.Node | list[Syntax]
+    ) -> None:
+        self.kind, self.source, self.start, self.stop = kind, source, start, stop
+        self._node = None if isinstance(inside, list) else inside
+        self._parts = inside if isinstance(inside, list) else None
+
+    @property
+    def text(self) -> str:
+        text = self.source[self.start : self.stop].decode("utf-8", "replace")
+        return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+    @property
+    def parts(self) -> list[Syntax]:
+        """Made on first use, so that a body costs nothing."""
+        if self._parts is None:
+            assert self._node is not None
+            self._parts = [syntax(child, self.source) for child in _children(self._node)]
+            if self.kind in _SPACED:
+                self._parts = _rejoined(self._parts)
+        return self._parts
+
+    def around(self, separator: str) -> tuple[list[Syntax], list[Syntax]]:
+        """The parts before a piece of punctuation, and those after it."""
+        marks = [child.start_byte for child in self._node.children if child.type == separator] if self._node else []
+        before = [part for part in self.parts if not marks or part.start < marks[0]]
+        return before, self.parts[len(before) :]
+
+    def walk(self, skipping: tuple[str, ...] = ()) -> Iterator[Syntax]:
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting += () if node.kind in skipping else reversed(node.parts)
+
+
+def _children(node: tree_sitter.Node) -> list[tree_sitter.Node]:
+    return [child for child in node.named_children if child.type not in _COMMENTS]
+
+
+def _rejoined(parts: list[Syntax]) -> list[Syntax]:
+    """The grammar takes `if A <: B` for the condition `A` and the statement `<: B`."""
+    found: list[Syntax] = []
+    for part in parts:
+        source = part.source
+        if found and source.startswith((b"<: ", b">: "), part.start) and source[found[-1].stop : part.start] == b" ":
+            start = found.pop().start
+            part = syntax(parse(b" " * start + source[start : part.stop]).named_children[0], source)
+        found.append(part)
+    return found
+
+
+def _joined(kind: str, parts: list[Syntax]) -> Syntax:
+    return Syntax(kind, parts[0].source, parts[0].start, parts[-1].stop, parts)
+
+
+def syntax(node: tree_sitter.Node, source: bytes) -> Syntax:
+    if node.type in ("where_expression", "binary_expression") and len(row := _flattened(node, source)) > 1:
+        return _grouped(row[::-1])
+    return Syntax(node.type, source, node.start_byte, node.end_byte, node)
+
+
+def _flattened(node: tree_sitter.Node, source: bytes) -> list[Syntax]:
+    """Operands and operators in turn, for the operators that bind more loosely than `where` does in Julia."""
+    row, waiting = [], [node]
+    while waiting:
+        node = waiting.pop()
+        if node.type in ("where_expression", "binary_expression"):
+            left, sign, right = [child for child in node.children if child.type not in _COMMENTS]
+            if sign.type == "where" or source[sign.start_byte : sign.end_byte].decode() in _REGROUPED:
+                waiting += right, sign, left
+                continue
+        row.append(Syntax(node.type, source, node.start_byte, node.end_byte, node))
+    return row
+
+
+def _grouped(row: list[Syntax], level: int = 0) -> Syntax:
+    """Takes one expression off the end of `row`."""
+    if level < len(_LOOSEST_FIRST):
+        left = _grouped(row, level + 1)
+        if row and row[-1].text == _LOOSEST_FIRST[level]:
+            return _joined(row.pop().text, [left, _grouped(row, level)])
+        return left
+    chain = [_with_where(row)]
+    while row and row[-1].text in COMPARISONS:
+        chain += row.pop(), _with_where(row)
+    return _joined("comparison", chain) if len(chain) > 1 else chain[0]
+
+
+def _with_where(row: list[Syntax]) -> Syntax:
+    body = row.pop()
+    if body.kind == "unary_expression" and body.parts[0].text in ("<:", ">:") and row and row[-1].kind == "where":
+        return _joined(body.kind, [body.parts[0], _with_where_after(body.parts[1], row)])
+    return _with_where_after(body, row)
+
+
+def _with_where_after(body: Syntax, row: list[Syntax]) -> Syntax:
+    while row and row[-1].kind == "where":
+        row.pop()
+        binder = [row.pop()]
+        while row and row[-1].text in ("<:", ">:") and binder[0].kind != "curly_expression":
+            binder += row.pop(), row.pop()
+        body = _joined("where", [body, _joined("comparison", binder) if len(binder) > 1 else binder[0]])
+    return body

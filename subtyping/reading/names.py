@@ -1,0 +1,198 @@
+"""What a name means where it stands: local scopes, then the module and what it uses, then Julia's library."""
+
+import contextlib
+from collections import ChainMap
+from collections.abc import Iterator
+from typing import Final
+
+from ..errors import InvalidType
+from ..syntax.evaluator import Function, Meaning
+from ..syntax.scope import Scope, julia_library
+from ..terms.build import Vararg
+from ..terms.nodes import Term, Value
+from .grammar import Syntax
+from .values import Instance, Known, Module, Spoiled, Unknowable
+
+_ROOTS: Final = ("Base", "Core")
+_SUGGESTIONS: Final = 3
+
+
+class UnknownName(InvalidType):
+    pass
+
+
+class Names:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.main = self.module = Module(())
+        self.main.parent = self.main
+        self.locals: ChainMap[str, Known | Spoiled] | None = None
+        # In the body of a loop, to assign a global's name is to assign the global at the REPL, and not in a file.
+        self.is_soft = False
+        self.is_probing, self._suggestions_left = False, _SUGGESTIONS
+
+    def builtin(self, name: str) -> Term:
+        """One of Julia's own types, whatever the program calls by that name."""
+        found = julia_library().find((name,))
+        assert isinstance(found, Term)
+        return found
+
+    @contextlib.contextmanager
+    def local_scope(self, soft: bool = False) -> Iterator[dict[str, Known | Spoiled]]:
+        outer, was_soft, own = self.locals, self.is_soft, dict[str, Known | Spoiled]()
+        self.locals, self.is_soft = (
+            ChainMap(own, *(outer.maps if outer is not None else ())),
+            soft and (outer is None or was_soft),
+        )
+        try:
+            yield own
+        finally:
+            self.locals, self.is_soft = outer, was_soft
+
+    @contextlib.contextmanager
+    def outer_scope(self, all_the_way: bool = False) -> Iterator[None]:
+        inner = self.locals
+        outer = inner.maps[1:] if inner is not None and not all_the_way else []
+        self.locals = ChainMap(*outer) if outer else None
+        try:
+            yield
+        finally:
+            self.locals = inner
+
+    def is_visible(self, name: str) -> bool:
+        """Whether Julia itself would find a library type by this bare name, as we also find those that are private."""
+        entries = self.scope.library.choices((name,)) if self.scope.library else []
+        return not entries or entries[0][1] > 0
+
+    def find(self, name: str) -> Known | None:
+        """None for an unknown name."""
+        self.is_probing = True
+        try:
+            return self.get(name)
+        except UnknownName:
+            return None
+        finally:
+            self.is_probing = False
+
+    def get(self, name: str, strictly: bool = False) -> Known:
+        """With `strictly`, a function or a constant of the library must be one that this module can see."""
+        if self.locals is not None and name in self.locals:
+            return _unspoiled(name, self.locals[name])
+        return self.member(self.module, name, strictly)
+
+    def member(self, module: Module, name: str, strictly: bool = False) -> Known:
+        found = self._own(module, name)
+        if found is not None:
+            return _unspoiled(name, found)
+        if module.parent is not None:
+            offered = {self._own(used, name) for used in module.usings if name in used.exports} - {None}
+            if len(offered) > 1:
+                raise InvalidType(f"more than one module exports {name}; write its module")
+            if found := next(iter(offered), None):
+                return _unspoiled(name, found)
+            if name in ("Main", *module.path[-1:]):
+                return self.main if name == "Main" else module
+        return self._from_library(module, name, strictly)
+
+    def _own(self, module: Module, name: str) -> Known | Spoiled | None:
+        if name not in module.names and name in module.imports:
+            return self.member(*module.imports[name])
+        return module.names.get(name)
+
+    def _from_library(self, module: Module, name: str, strictly: bool) -> Known:
+        library = self.scope.library
+        path = (name,) if module.parent else (*module.path, name)
+        packages = [used.path for used in module.usings if used.parent is None]
+        found = None
+        for package in dict.fromkeys(packages):
+            entries = library.choices((*package, name)) if library else []
+            if any(entry[1] == 1 for entry in entries) or (*package, name) in self.scope.declared:
+                found = found or self.scope.find((*package, name))
+        # In a module, the names of Main are out of sight.
+        is_hidden = module.parent is not None and module is not self.main and name in self.main.names
+        lookup = library.find if library and is_hidden else self.scope.find
+        if found is None and (found := lookup(path)) is not None and strictly and isinstance(found, Function):
+            entries = library.choices(path) if library and module.parent and path not in self.scope.declared else []
+            found = None if entries and entries[0][1] < 2 and library and library.find(path) == found else found
+        if found is not None:
+            return from_meaning(found)
+        if name in _ROOTS or (library and library.has_module(path)) or self.scope.has_module(path):
+            return Module(path)
+        hint = next(
+            (
+                f"; if {used[0]} has it, give `--using {used[0]}`"
+                for used in [*packages, path[:-1]]
+                if self._is_missing(used)
+            ),
+            "",
+        )
+        # To look for a near name takes milliseconds, and nobody reads hundreds of suggestions.
+        self._suggestions_left -= not self.is_probing
+        is_brief = self.is_probing or self._suggestions_left < 0
+        reason = f"unknown name {'.'.join(path)}" if is_brief else self.scope.unknown(path)
+        raise UnknownName(reason + (hint or "; if a package has it, give `--using PACKAGE`"))
+
+    def _is_missing(self, path: tuple[str, ...]) -> bool:
+        return bool(path) and not (julia_library().has_module(path[:1]) or self.scope.has_module(path[:1]))
+
+    def assign(self, name: str, value: Known | Spoiled, is_global: bool = False, is_constant: bool = False) -> None:
+        if self.locals is not None and not is_global:
+            next((names for names in self.locals.maps if name in names), self.locals.maps[0])[name] = value
+            if not (self.is_soft and name in self.module.variables):
+                return
+            value = Spoiled("is assigned in a loop, where the REPL and a file differ on its scope")
+        self.module.names[name] = value
+        if not is_constant:
+            self.module.variables.add(name)
+        # The universe gets it too, for the questions that come after the program.
+        path = (*self.module.path, name)
+        self.scope.own.pop(path, None)
+        if isinstance(value, Term | Vararg):
+            self.scope.own[path] = value
+        elif isinstance(value, Instance):
+            self.scope.own[path] = value.parameter or Function(value.type)
+
+    def run_import(self, statement: Syntax) -> None:
+        for clause in statement.parts:
+            if clause.kind == "selected_import":
+                source = self._module_at(clause.parts[0])
+                for item in clause.parts[1:]:
+                    old, new = item.parts if item.kind == "import_alias" else (item, item)
+                    self.module.imports[new.text.strip("(:)") or ":"] = source, old.text.strip("(:)") or ":"
+                continue
+            old, new = clause.parts if clause.kind == "import_alias" else (clause, clause)
+            name = old.text.rpartition(".")[2].strip("(:)")
+            alias = name if new is old else new.text
+            if statement.kind == "import_statement" and "." in old.text.lstrip("."):
+                self.module.imports[alias] = self._module_at(old, drop_last=True), name
+                continue
+            self.module.names[alias] = found = self._module_at(old)
+            self.module.usings += [found] * (statement.kind == "using_statement")
+
+    def _module_at(self, path: Syntax, drop_last: bool = False) -> Module:
+        text = path.text.rpartition(".")[0] if drop_last else path.text
+        steps = text.lstrip(".").split(".")
+        module = self.module
+        for _ in range(len(text) - len(text.lstrip(".")) - 1):
+            module = module.parent or module
+        if not text.startswith("."):
+            known = self.main if steps[0] == "Main" else self.main.names.get(steps[0])
+            module, steps = known if isinstance(known, Module) else Module((steps[0],)), steps[1:]
+        for step in steps:
+            inner = module if module.path[-1:] == (step,) else module.names.get(step)
+            module = inner if isinstance(inner, Module) else Module((*(() if module.parent else module.path), step))
+        return module
+
+
+def from_meaning(meaning: Meaning) -> Known:
+    if isinstance(meaning, Value):
+        name = {bool: "Bool", int: "Int64", float: "Float64", str: "Symbol"}.get(type(meaning.python))
+        found = julia_library().find((name,)) if name else None
+        return Instance(found, meaning) if isinstance(found, Term) else meaning
+    return Instance(meaning.type) if isinstance(meaning, Function) else meaning
+
+
+def _unspoiled(name: str, value: Known | Spoiled) -> Known:
+    if isinstance(value, Spoiled):
+        raise Unknowable(f"{name} {value.reason}")
+    return value

@@ -1,0 +1,166 @@
+"""Keeps a fault to its own statement. The grammar's recovery can swallow the rest of a file.
+
+So where it stumbles, statements are found by counting brackets and blocks, and each is tried alone. A
+body that it cannot read is blanked, and any other statement becomes `FAULT`. Every byte keeps its place.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from tree_sitter import Node
+
+from .grammar import Syntax, parse, syntax
+
+FAULT: Final = "_"
+_TOKEN: Final = re.compile(
+    rb"""(?P<comment>\#(?!=)[^\n]*) | (?P<nested>\#=) | (?P<quote>\"\"\"|"|```|`)
+    | (?P<plain>(?<![\w)\]}'.\x80-\xff])'(?:\\.[0-9a-fA-F]*|[^'\\\n][\x80-\xbf]*)'
+        | (?:(?<![\w:<>])[:@]|(?<!\.)\.)[a-zA-Z_]\w* | \.\.\. | :[-+*/\\^%&|<>=!~]+(?=\s))
+    | (?P<word>(?:abstract|primitive)[ \t]+type\b|[\w\x80-\xff][\w!\x80-\xff]*)
+    | (?P<open>[(\[{]) | (?P<close>[)\]}]) | (?P<break>[\n;]) | (?P<operator>[-+*/\\^%&|<>=~,?:]+) | \S""",
+    re.VERBOSE,
+)
+_BODIES: Final = (b"function", b"macro", b"do", b"quote")
+_CONTAINERS: Final = (b"begin", b"let", b"for", b"while", b"if", b"try", b"module", b"baremodule", b"struct")
+_CLAUSE: Final = re.compile(rb"(?:else|elseif|catch|finally)\b")
+_MARGIN: Final = re.compile(rb"\n(?=[^\s)\]}])(?!(?:end|else|elseif|catch|finally)\b)")
+_NOT_A_BREAK: Final = bytes([byte if byte == ord("\n") else ord(" ") for byte in range(256)])
+
+
+class Statement(NamedTuple):
+    start: int
+    stop: int
+    is_closed: bool
+    assignment: int | None = None  # just past its first `=`
+    block: tuple[bytes, int, int] | None = None  # the keyword of its first block, and the span of the inside
+
+
+def blanked(source: bytes) -> bytes:
+    return source.translate(_NOT_A_BREAK)
+
+
+def _end_of_comment(source: bytes, position: int, limit: int) -> int:
+    depth = 1
+    for edge in re.compile(rb"#=|=#").finditer(source, position, limit):
+        if not (depth := depth + (1 if edge[0] == b"#=" else -1)):
+            return edge.end()
+    return limit + 1
+
+
+def _end_of_string(source: bytes, opening: re.Match[bytes], limit: int) -> int:
+    is_raw = source[opening.start() - 1 : opening.start()].isalnum()
+    special, position = re.compile(rb"\\.|\$\(|" + opening[0], re.DOTALL), opening.end()
+    while found := special.search(source, position, limit):
+        position = found.end()
+        if found[0] == opening[0]:
+            return position
+        if found[0] == b"$(" and not is_raw:
+            depth = 1
+            for token, position in _tokens(source, found.end(), limit):  # noqa: B007
+                if not (depth := depth + (token.lastgroup == "open") - (token.lastgroup == "close")):
+                    break
+    return limit + 1
+
+
+def _tokens(source: bytes, position: int, limit: int) -> Iterator[tuple[re.Match[bytes], int]]:
+    """Each token and its end, which is past the limit if it is a string or a comment that never closes."""
+    while position < limit and (token := _TOKEN.search(source, position, limit)):
+        position = token.end()
+        if token.lastgroup == "nested":
+            position = _end_of_comment(source, position, limit)
+        elif token.lastgroup == "quote":
+            position = _end_of_string(source, token, limit)
+        if token.lastgroup not in ("comment", "nested") or position > limit:
+            yield token, position
+
+
+def next_statement(source: bytes, position: int, limit: int) -> Statement | None:
+    start = assignment = inside = block = None
+    brackets = blocks = stop = 0
+    keyword, goes_on = b"", False
+    for token, end in _tokens(source, position, limit):
+        kind, text = token.lastgroup, token[0]
+        if kind == "break":
+            if start is not None and brackets <= 0 and not goes_on:
+                if blocks <= 0:
+                    break
+                inside = inside or end
+            continue
+        start, stop = token.start() if start is None else start, end
+        brackets += (kind == "open") - (kind == "close")
+        goes_on = kind == "operator" or text == b"where"
+        if brackets > 0:
+            continue
+        if text == b"=" and not blocks:
+            assignment = assignment or end
+        elif text in _BODIES or text in _CONTAINERS or (kind == "word" and len(text.split()) > 1):
+            keyword, blocks = keyword or text, blocks + 1
+        elif text == b"end" and not (blocks := blocks - 1) and inside and not block:
+            block = keyword, inside, token.start()
+    if start is None:
+        return None
+    return Statement(start, min(stop, limit), brackets <= 0 and blocks <= 0 and stop <= limit, assignment, block)
+
+
+def closed_statement(source: bytes, position: int, limit: int) -> Statement | None:
+    """One that never closes is taken to end before the next line that starts at the margin."""
+    found = next_statement(source, position, limit)
+    if found is None or found.is_closed:
+        return found
+    margin = _MARGIN.search(source, found.start, limit)
+    return Statement(found.start, margin.start() if margin else limit, False)
+
+
+def _is_whole(root: Node, start: int, stop: int) -> bool:
+    """Whether the first parse already took this for one statement, with no fault in it."""
+    node = root.named_descendant_for_byte_range(start, stop)
+    return node is not None and node.byte_range == (start, stop) and not node.has_error
+
+
+def _repair(source: bytes, root: Node, mended: bytearray, position: int, limit: int) -> None:
+    def is_sound(start: int, stop: int) -> bool:
+        return not parse(bytes(mended[start:stop])).has_error
+
+    while found := closed_statement(source, position, limit):
+        start, position = found.start, found.stop
+        if _CLAUSE.match(source, start) or _is_whole(root, start, position) or is_sound(start, position):
+            continue
+        if found.block and len(found.block[0].split()) > 1:
+            # The grammar refuses the `;` of `abstract type A; end`.
+            mended[start:position] = source[start:position].replace(b";", b" ")
+        elif found.block and found.block[0] in _CONTAINERS:
+            _repair(source, root, mended, *found.block[1:])
+        elif found.block:
+            mended[found.block[1] : found.block[2]] = blanked(source[found.block[1] : found.block[2]])
+        if found.block and is_sound(start, position):
+            continue
+        for first in dict.fromkeys([found.assignment or start, start]):
+            first += len(source[first:position]) - len(source[first:position].lstrip())
+            mended[first:position] = (FAULT.encode() + blanked(source[first + 1 : position]))[: position - first]
+            if is_sound(start, position):
+                break
+
+
+def read(source: bytes, spans: list[tuple[int, int]]) -> list[Syntax]:
+    """The statements in these parts of the source. Their text is the source's own, also where it was blanked."""
+    code = bytearray(blanked(source))
+    for start, stop in spans:
+        code[start:stop] = source[start:stop]
+    root = parse(bytes(code))
+    if root.has_error:
+        for span in spans:
+            _repair(source, root, code, *span)
+        root = parse(bytes(code))
+    return syntax(root, source).parts
+
+
+def is_fault(node: Syntax) -> bool:
+    """`FAULT` is a name of one byte, and the source has something else there or goes on after it."""
+    if node.kind != "identifier" or node.stop != node.start + 1:
+        return node.kind == "ERROR"
+    return not re.match(rb"[a-zA-Z_][ \t]*(?:[\n;#]|end\b|else\b|\Z)", node.source[node.start : node.start + 80])
+
+
+def is_cut_short(node: Syntax) -> bool:
+    return is_fault(node) or (node.kind == "assignment" and is_fault(node.parts[-1]))

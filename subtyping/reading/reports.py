@@ -1,0 +1,89 @@
+"""Answers a pasted MethodError, or an entry of Aqua's listing, from the signatures that it shows."""
+
+import re
+from typing import Final
+
+from ..errors import InvalidType
+from ..intersection.closed import intersect
+from ..syntax.evaluator import Evaluator, Meaning, Path
+from ..syntax.pasted import read_type
+from ..syntax.scope import Scope
+from ..syntax.source import ParseError
+from ..syntax.universe import Universe
+from ..terms.build import make_variable
+from ..terms.builtins import start_head
+from ..terms.nodes import Head, Term
+from .answers import Answer
+from .functions import Definition, Functions, owner_of
+from .values import Unknowable
+
+_CALL: Final = re.compile(r"MethodError: *(?:no method matching *)?(.*?)(?: is ambiguous.*)?$", re.MULTILINE)
+_CANDIDATES: Final = re.compile(r"Closest candidates are:|Candidates:|Ambiguity #\d+")
+_AFTER_CANDIDATES: Final = re.compile(r"^\s*(?:Stacktrace|Possible fix|To resolve|Test |\.\.\.)", re.MULTILINE)
+_SIGNATURE: Final = re.compile(r"^[ \t]*(?!@)(?=\S*\(|\S+\{.*\}\()(.*\).*)$", re.MULTILINE)
+_KEYWORDS: Final = re.compile(r"\([^;]*;(.*)\)")
+
+
+class _Guessing:
+    """Takes each type that nobody declared for a struct of its own, directly below `Any`."""
+
+    def __init__(self, scope: Scope, text: str) -> None:
+        self._scope, self._text = scope, text
+        self.guessed: dict[Path, Term] = {}
+        self.unknown, self.new_function = scope.unknown, scope.new_function
+
+    def find(self, path: Path) -> Meaning | None:
+        found = self._scope.find(path) or self.guessed.get(path)
+        if found is None and path[-1][:1].isupper():
+            count = max(map(self._arity, re.finditer(rf"\b{re.escape(path[-1])}\{{", self._text)), default=0)
+            head = Head(".".join(path), False, tuple(make_variable("T") for _ in range(count)))
+            found = self.guessed[path] = start_head(head).wrapper
+        return found
+
+    def _arity(self, opening: re.Match[str]) -> int:
+        depth = count = 1
+        for mark in re.compile(r"[{}(),]").finditer(self._text, opening.end()):
+            depth += (mark[0] in "{(") - (mark[0] in "})")
+            count += mark[0] == "," and depth == 1
+            if not depth:
+                break
+        return count
+
+
+def answer_report(text: str, first_line: int, scope: Scope, universe: Universe, known: Functions) -> Answer:
+    names, functions = _Guessing(scope, text), Functions(universe)
+
+    def signature(line: str) -> tuple[Term, list[str]]:
+        try:
+            tree, plain = read_type(line)
+            return Evaluator(names, plain).signature(tree)
+        except ParseError as error:
+            raise InvalidType(f"cannot read `{line.strip()[:200]}`: {error.reason}") from None
+
+    listing = _CANDIDATES.search(text)
+    start = listing.end() if listing else len(text)
+    stop = _AFTER_CANDIDATES.search(text, start)
+    shown = []
+    for line in _SIGNATURE.finditer(text, start, stop.start() if stop else len(text)):
+        term, variables = signature(line[1])
+        keywords = [word.strip().partition("::")[0] for word in "".join(_KEYWORDS.findall(line[1])).split(",") if word]
+        accepted = ["..." if word.endswith("...") else word for word in keywords]
+        shown.append(Definition(term, first_line + text.count("\n", 0, line.start()), variables, accepted or None))
+    failed = _CALL.search(text)
+    if failed is None and len(shown) < 2:
+        raise InvalidType("an ambiguity needs two signatures")
+    call = signature(failed[1])[0] if failed else intersect(shown[0].signature, shown[1].signature)
+    given = re.findall(r"(?:^|, *)\s*(\w+)(?:::|=)", "".join(_KEYWORDS.findall(failed[1]))) if failed else []
+    for definition in known.definitions.get(owner_of(call), []) + shown:
+        functions.add(definition)
+    # The error itself tells that no other method settles the call.
+    functions.is_complete = True
+    answer = functions.dispatch(call, given)[0]
+    if answer.record["dispatch"] != ("none" if failed and "is ambiguous" not in failed[0] else "ambiguous"):
+        if names.guessed:
+            missing = ", ".join(".".join(path) for path in names.guessed)
+            raise Unknowable(f"this depends on the supertypes of {missing}; declare them, or give `--using PACKAGE`")
+        if "departure" not in answer.record:
+            raise Unknowable("the signatures shown do not account for this error; it may come from an older definition")
+    notes = [f"{'.'.join(path)} is not declared, so its supertypes are not known" for path in names.guessed]
+    return answer._replace(details=answer.details + notes)

@@ -1,0 +1,93 @@
+"""Works out which names a statement that was not run may have changed."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from ..errors import InvalidType
+from ..terms.nodes import Term
+from . import recovery
+from .definitions import TYPE_DEFINITIONS, callee_of, header_of, name_of_type
+from .grammar import Syntax
+from .values import Instance, Spoiled
+
+if TYPE_CHECKING:
+    from .program import Program
+
+_MAY_CHANGE: Final = re.compile(rb"(?<![=!<>])=(?![=>])|\b(?:function|struct|type)\b")
+_GLOBAL: Final = re.compile(r"\b(?:global|struct|type)\b[^=\n]*")
+_NOT_RUN: Final = "was assigned by code that could not be run"
+_ASSIGNED: Final = re.compile(r"(?:\b(?:struct|type) +|(?=[\w, ]+(?:\{.*\})? *=(?!=)))([^\W\d]\w*)")
+_DEFINED: Final = re.compile(r"^(?:@\S+ +)*(?:function +|(?=.*\).*= ))([^\s(]+)\(", re.MULTILINE)
+
+
+class Changes(NamedTuple):
+    text: str
+    assigned: set[str]
+    extended: set[str]  # the text of each callee that gets a method
+
+
+def _changes(node: Syntax, text: str) -> Changes:
+    found = Changes(text, set(), set())
+    if recovery.is_fault(node):
+        return Changes(text, set(_ASSIGNED.findall(text)), set(_DEFINED.findall(text)))
+    waiting = [node]
+    while waiting:
+        part = waiting.pop()
+        if not _MAY_CHANGE.search(part.source, part.start, part.stop):
+            continue
+        if part.kind in TYPE_DEFINITIONS:
+            found.assigned.add(name_of_type(part).text)
+        elif header := header_of(part):
+            found.extended.add(callee_of(header).text)
+        elif part.kind not in ("macro_definition", "arrow_function_expression"):
+            is_assignment = part.kind in ("assignment", "compound_assignment_expression")
+            found.assigned.update(_targets(part.parts[0]) if is_assignment else ())
+            waiting += part.parts
+    return found
+
+
+def _targets(node: Syntax) -> list[str]:
+    if node.kind in ("typed_expression", "parametrized_type_expression", "splat_expression"):
+        return _targets(node.parts[0])
+    if node.kind in ("open_tuple", "tuple_expression", "parenthesized_expression"):
+        return [name for part in node.parts for name in _targets(part)]
+    return [node.text] if node.kind == "identifier" else []
+
+
+def spoil(program: Program, node: Syntax) -> None:
+    if node not in program.changes:
+        program.changes[node] = _changes(node, program.text_of(node))
+    (text, assigned, extended), module = program.changes[node], program.names.module
+    program.expressions.forget_elements()
+    if not header_of(node):
+        reached = program.functions.assigned_by(text) or set()
+        for name in module.variables & (reached if "include(" not in text else module.variables):
+            program.names.assign(name, Spoiled(_NOT_RUN), is_global=True)
+    is_local = node.kind in ("let_statement", "macrocall_expression") and text.startswith(("let", "@testset"))
+    declared = set(re.split(r"\W+", " ".join(_GLOBAL.findall(text))))
+    for name in assigned:
+        is_global = name in declared
+        if is_global or not is_local or (program.names.locals is not None and name in program.names.locals):
+            program.names.assign(name, Spoiled(_NOT_RUN), is_global)
+    reason = f"may have a method at line {program.line_of(node)}, which could not be read"
+    for name in extended:
+        _mark_incomplete(program, name, reason)
+    if re.search(r"\b(?:include|eval)\(", text) and not header_of(node):
+        program.functions.incomplete[None] = reason
+
+
+def _mark_incomplete(program: Program, callee: str, reason: str) -> None:
+    """`callee` is text, which may be a name, a type with parameters, an object in parentheses or a `$` splice."""
+    if "$" in callee:
+        program.functions.incomplete[None] = reason
+    name = callee.rpartition("::")[2].partition("{")[0].rpartition(".")[2].strip("(:)")
+    try:
+        known = program.names.find(name)
+    except InvalidType:
+        return
+    if known is None:
+        program.names.assign(name, Spoiled(reason), is_constant=True)
+    if head := known.head if isinstance(known, Term) else known.type.head if isinstance(known, Instance) else None:
+        program.functions.incomplete[head] = reason

@@ -1,0 +1,140 @@
+"""Julia as people write it: right or refused, never wrong."""
+
+import json
+import re
+
+import pytest
+from support import ROOT, run_julia, run_python
+
+from subtyping import Budget, InvalidType, Universe, explain, is_subtype
+from subtyping.cli.main import main
+from subtyping.reading.program import Program
+
+QUESTIONS = ROOT / "tests" / "data" / "questions.jl"
+
+
+def outcomes(script):
+    """Each answer's text, or the line of each refusal."""
+    found = Program(Universe.julia(), Budget()).run(script)
+    return [line if isinstance(each, Exception) else each.record.get("dispatch", each.text) for line, each in found]
+
+
+def records(capsys, tmp_path, script, *options):
+    (tmp_path / "script.jl").write_text(script, "utf-8")
+    main(["run", *map(str, options), str(tmp_path / "script.jl"), "--json"])
+    return json.loads(capsys.readouterr().out)["results"]
+
+
+def test_julia_gives_the_same_answers(julia):
+    assert outcomes(QUESTIONS.read_text()) == run_julia(julia, QUESTIONS).stdout.split()
+
+
+def test_every_question_is_answered():
+    found = outcomes(QUESTIONS.read_text())
+    assert len(found) == 45 and set(found) == {"true", "false"}
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("function f(x)\n  x = ?? 1 +* \nend\nstruct A end\nf(A())", ["selected"]),
+        ("f(x::Int) = x ?? 2\nf(1)\nf(:a)", ["selected", "none"]),
+        ("struct A{ end\nstruct B end\nB <: Any", [1, "true"]),
+        ("module M\nx = ) (\nstruct B end\nend\nM.B <: Any", [2, "true"]),
+        ("A = Int\nA = (Bool,\nB = Int\nA <: Real\nB <: Real", [2, 4, "true"]),
+        ("typeof(weights) <: AbstractVector\nTuple{typeof(weights)} <: Tuple{Function}", [1, "true"]),
+        ("A = Int\ng() = (global A = String)\nh() = g()\nh()\nA <: Real", [4, 5]),
+        ("A = Int\nlet\n  A = f(1)\nend\nA <: Real", [3, "true"]),
+        ("name::String = f()\nString <: Any", [1, "true"]),
+        ("ts = [Int]\npush!(ts, String)\nfor T in ts\n  println(T <: Real)\nend", [2, 3]),
+        ("f(x::Int) = 1\nf(x::Nope) = 2\nf(1)", [2, 3]),
+        ("if rand() < 0.5\n  f(x::Int) = 1\nend\nf(x) = 2\nf(1)", [1, 5]),
+        ("struct A end\nBase.length(::A) = 0\nlength(A())\nlength([1])", ["selected", 4]),
+        ("struct A end\nf(::A) = 1\nstruct A; x; end\nf(A(1))", ["none"]),
+        ("f(x; k=1) = 1\nf(x::Int) = 2\nf(1; k=2)\nf(1; j=2)", ["selected", "none"]),
+        ("struct P{T}; x::T; y::T; end\np = P(1, 2.0)\nP(1, 2)", ["none", "selected"]),
+        ("abstract type F end\nstruct G <: F end\n(::F)(x::Int) = 1\nG()(1)\nG()(1.0)", ["selected", "none"]),
+        ("f(x) = 1\nf(x::Int, y=2) = 1\nmethods(f)\nwhich(f, (Int,))", ["3 methods", "selected"]),
+        ("julia> f(::Int) = 1\n\njulia> f(1.0)\nERROR: MethodError: no method matching f(::Float64)\n", ["none"]),
+        (
+            "MethodError: no method matching area(::Disc{Int64})\nClosest candidates are:\n  area(::Box) at a.jl:1",
+            ["none"],
+        ),
+        (
+            "Ambiguity #1\nf(x::Int64, y) @ P ~/a.jl:1\nf(x, y::Int64) @ P ~/a.jl:2\n\nPossible fix, define\n",
+            ["ambiguous"],
+        ),
+    ],
+)
+def test_a_script_is_answered_or_refused_by_line(script, expected):
+    assert outcomes(script) == expected
+
+
+def test_each_known_departure_is_named():
+    blocks = re.findall(r"```julia\n(.*?)```", (ROOT / "docs" / "semantics.md").read_text("utf-8"), re.DOTALL)
+    script = "".join(blocks)
+    lines = script.split("\n")
+    named = {line: each.record.get("departure") for line, each in Program(Universe.julia(), Budget()).run(script)}
+    departing = {line for line in named if lines[line - 1].startswith("@test_broken")}
+    assert len(departing) > 10 and all(named[line] for line in departing)
+    assert sum(bool(name) for name in named.values()) <= len(departing) + 4
+    assert all(f"`{name}`" in (ROOT / "docs" / "semantics.md").read_text("utf-8") for name in named.values() if name)
+
+
+def test_julia_is_asked_too(julia, capsys, tmp_path):
+    script = """Vector{Vector} <: (AbstractVector{<:Union{E,Missing}} where E)
+        module M; struct Set{T} end; end
+        typeintersect(M.Set, M.Set{Int})
+        f(::Int, y) = 1
+        f(x, ::Int) = 2
+        f(1, 1); f(1, 1.0); hasmethod(f, (Int,))"""
+    found = records(capsys, tmp_path, script, "--julia")
+    assert found[0]["answer"] is True
+    assert [each["julia"] for each in found] == [False, "M.Set{Int64}", "ambiguous", "selected at line 4", False]
+
+
+def test_using_takes_methods_from_an_export(capsys, tmp_path):
+    export = ROOT / "tests" / "data" / "format-1" / "export.json"
+    found = records(capsys, tmp_path, "using Planted\narea(1, 1)\narea(1, :a)", "--using", export)
+    assert [each["dispatch"] for each in found] == ["ambiguous", "selected"]
+    assert found[0]["fix"] == "Planted.area(::Int64, ::Int64) = ..."
+    assert "--using Planted" in records(capsys, tmp_path, "using Planted\narea(1, 1)")[0]["error"]
+
+
+def test_declare_reads_source_and_adds_all_or_nothing():
+    universe = Universe.julia()
+    universe.declare(QUESTIONS.read_text())
+    assert is_subtype("Shapes.Disc{Int}", "Shapes.Shape", universe=universe)
+    with pytest.raises(InvalidType, match="line 3"):
+        universe.declare("f(x) = 1\nstruct Fine end\nstruct Bad <: Int end")
+    with pytest.raises(InvalidType, match="unknown name"):
+        universe.parse("Fine")
+
+
+def test_a_plain_query_does_not_load_the_grammar():
+    script = (
+        "import sys; from subtyping.cli.main import main; main(['Int <: Real']); print('tree_sitter' in sys.modules)"
+    )
+    assert run_python("-c", script).stdout.split() == ["true", "False"]
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "suggestion", "words"),
+    [
+        ("SubString{String}", "String", "AbstractString", "SubString{String} <: AbstractString <: Any"),
+        ("UnitRange{Int}", "Vector{Int}", "AbstractVector{Int64}", "<: AbstractUnitRange{Int64} <:"),
+        ("Int", "Type{Int}", "Int64", "`isa`"),
+        ("Dict{String,Int}", "Dict{AbstractString,Real}", "Dict{<:AbstractString, <:Real}", "invariant"),
+        ("Dict{String,Int}", "Dict{AbstractString,Char}", None, "invariant"),
+        ("Tuple{UnitRange{Int}}", "Tuple{StridedMatrix{T}} where T", None, "no member of StridedMatrix{T}"),
+    ],
+)
+def test_explanations_teach(left, right, suggestion, words):
+    found = explain(left, right)
+    assert found.suggestion == suggestion and words in str(found)
+    assert suggestion is None or is_subtype(left, suggestion)
+
+
+def test_a_function_in_the_place_of_a_type_suggests_the_type():
+    with pytest.raises(InvalidType, match="did you mean String"):
+        is_subtype("string", "Any")
