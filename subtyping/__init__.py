@@ -4,15 +4,17 @@ import sys as _sys
 
 from . import pickling as _pickling
 from .caches import clear_caches
-from .constructors import apply, tuple_of, type_variable, union_of, vararg, where
-from .dispatch.generic import GenericFunction
+from .calls.function import GenericFunction, generic
+from .calls.values import Val, julia_type, typeof
+from .constructors import apply, parse, tuple_of, type_variable, union_of, vararg, where
 from .dispatch.methods import Ambiguity, AmbiguityError, Match, Method, NoMethodError
 from .dispatch.specificity import more_specific
 from .dispatch.table import MethodTable
-from .dispatch.values import Val, julia_type, typeof
 from .errors import InvalidType, SubtypingError, Undecided
+from .explanation.derivation import Derivation, derivation
 from .explanation.explain import Explanation, explain
 from .intersection.closed import intersect, is_exact_intersection
+from .lattice import is_concrete, supertype, typejoin
 from .queries import is_equivalent, is_subtype, reference_is_subtype
 from .reading.entry import declare as _declare_source
 from .reading.entry import script_queries
@@ -26,6 +28,7 @@ from .syntax.universe import Universe
 from .terms.intern import ANY, BOTTOM
 from .terms.nodes import Services as _Services
 from .terms.nodes import Term
+from .views import Applied, Constant, TupleOf, UnionOf, Variable, WhereOf, substitute, view
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,7 +36,10 @@ __all__ = [
     "BOTTOM",
     "Ambiguity",
     "AmbiguityError",
+    "Applied",
     "Budget",
+    "Constant",
+    "Derivation",
     "Explanation",
     "GenericFunction",
     "InvalidType",
@@ -44,27 +50,39 @@ __all__ = [
     "ParseError",
     "SubtypingError",
     "Term",
+    "TupleOf",
     "Undecided",
+    "UnionOf",
     "Universe",
     "Val",
+    "Variable",
+    "WhereOf",
     "apply",
     "clear_caches",
     "declarations",
     "decode",
+    "derivation",
     "explain",
+    "generic",
     "intersect",
+    "is_concrete",
     "is_equivalent",
     "is_exact_intersection",
     "is_subtype",
     "julia_type",
     "more_specific",
+    "parse",
     "reference_is_subtype",
     "script_queries",
+    "substitute",
+    "supertype",
     "tuple_of",
     "type_variable",
+    "typejoin",
     "typeof",
     "union_of",
     "vararg",
+    "view",
     "where",
 ]
 
@@ -78,3 +96,5 @@ _Services.reduce = _pickling.reduce
 # A stored pickle names a class or a function by the module that it had then.
 _sys.modules["subtyping.engines.budget"] = _sys.modules[Budget.__module__]
 _sys.modules["subtyping.meet.intersection"] = _sys.modules[intersect.__module__]
+_sys.modules["subtyping.dispatch.values"] = _sys.modules[Val.__module__]
+_sys.modules["subtyping.dispatch.generic"] = _sys.modules[GenericFunction.__module__]

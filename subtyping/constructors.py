@@ -7,7 +7,7 @@ from .errors import InvalidType, LimitReached, Undecided
 from .limits import with_deep_stack
 from .syntax.evaluator import Evaluator, bind_named
 from .syntax.pasted import read_type
-from .syntax.universe import Universe, reading, scope_of
+from .syntax.universe import Universe, chosen, reading, scope_of
 from .terms import values
 from .terms.binding import outermost_first
 from .terms.build import Vararg, check_length, make_tuple, make_union, make_variable
@@ -20,7 +20,7 @@ from .terms.substitution import apply_type
 Parameter: TypeAlias = Term | str | bool | int | float | tuple[object, ...] | None
 
 
-def _term(given: Parameter, universe: Universe | None) -> Term:
+def term_of(given: Parameter, universe: Universe | None) -> Term:
     if isinstance(given, Term):
         return given
     if isinstance(given, Vararg):
@@ -35,20 +35,25 @@ def _term(given: Parameter, universe: Universe | None) -> Term:
     return reading(given, read)
 
 
-def _building(work: Callable[[], Term]) -> Term:
+def building(work: Callable[[], Term]) -> Term:
     try:
         return with_deep_stack(work)
     except LimitReached as limit:
         raise Undecided(f"undecided: building a type went past {limit}") from None
 
 
+def parse(text: str, *, universe: Universe | None = None) -> Term:
+    """The type that `text` spells."""
+    return chosen(universe).parse(text)
+
+
 def apply(target: Term | str, *parameters: Parameter, universe: Universe | None = None) -> Term:
     """`target{parameters...}`."""
-    head = _term(target, universe)
+    head = term_of(target, universe)
     if head is TUPLE_HEAD.wrapper:
         return tuple_of(*parameters, universe=universe)
-    arguments = [_term(parameter, universe) for parameter in parameters]
-    return _building(lambda: make_union(arguments) if head is UNION else apply_type(head, arguments))
+    arguments = [term_of(parameter, universe) for parameter in parameters]
+    return building(lambda: make_union(arguments) if head is UNION else apply_type(head, arguments))
 
 
 def union_of(*members: Term | str, universe: Universe | None = None) -> Term:
@@ -59,25 +64,25 @@ def union_of(*members: Term | str, universe: Universe | None = None) -> Term:
 def tuple_of(*elements: Parameter, universe: Universe | None = None) -> Term:
     """`Tuple{elements...}`. The last may come from `vararg`."""
     rest = elements[-1] if elements and isinstance(elements[-1], Vararg) else None
-    fixed = [_term(element, universe) for element in (elements if rest is None else elements[:-1])]
-    return _building(lambda: make_tuple(fixed, rest))
+    fixed = [term_of(element, universe) for element in (elements if rest is None else elements[:-1])]
+    return building(lambda: make_tuple(fixed, rest))
 
 
 def vararg(
     element: Term | str = ANY, length: Term | int | None = None, *, universe: Universe | None = None
 ) -> tuple[Term, Term | None]:
     """`Vararg{element, length}`, for the end of `tuple_of`."""
-    count = None if length is None else _term(length, universe)
+    count = None if length is None else term_of(length, universe)
     if count is not None:
         check_length(count)
-    return Vararg(_term(element, universe), count)
+    return Vararg(term_of(element, universe), count)
 
 
 def type_variable(
     name: str, *, lower: Term | str = BOTTOM, upper: Term | str = ANY, universe: Universe | None = None
 ) -> Term:
     """A new variable, to use in the other constructors and then bind with `where`."""
-    return make_variable(str(name), _term(lower, universe), _term(upper, universe))
+    return make_variable(str(name), term_of(lower, universe), term_of(upper, universe))
 
 
 def where(body: Term, *variables: Term) -> Term:
@@ -88,7 +93,7 @@ def where(body: Term, *variables: Term) -> Term:
     for position, variable in enumerate(binding):
         for later in outermost_first(variable.variables.intersection(binding[position + 1 :])):
             raise InvalidType(f"the bounds of {variable.name} mention {later.name}, which must come before it")
-    result = _building(lambda: bind_named(binding, body))
+    result = building(lambda: bind_named(binding, body))
     for stranded in result.variables.intersection(binding):
         raise InvalidType(f"{stranded.name} is in the bounds of a variable that is still free; bind that one first")
     return result

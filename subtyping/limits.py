@@ -16,6 +16,8 @@ MAX_WIDTH = 100_000
 DEFAULT_STEPS = 1_000_000
 # Entries in one memo table. A full table is emptied between queries, which keeps memory flat.
 MAX_MEMO = 1 << 17
+# Classes that the cache of one generic function may keep alive. A full cache is emptied.
+MAX_CACHED_CLASSES = 512
 # Python frames allowed while a deep type is in hand. Calls from Python to Python take no C stack.
 _DEEP_FRAMES = 16 * MAX_DEPTH
 

@@ -15,7 +15,7 @@ from .syntax.scope import julia_library
 from .terms import intern
 from .terms.binding import subterms
 from .terms.builtins import set_supertype, start_head
-from .terms.nodes import Bound, Data, Head, Term, Tuple, Union, Value, Var, Where
+from .terms.nodes import Bound, Data, Head, Layout, Term, Tuple, Union, Value, Var, Where
 from .terms.occurrences import Usage
 
 FORMAT_VERSION: Final = 1
@@ -55,6 +55,7 @@ class _Writer:
         self._add(head, ("head", (head.key, head.name, head.abstract), [self.write(v) for v in head.parameters]))
         supertype = list(head.ancestors.values())[1]
         self.records.append(("supertype", self._numbers[head], [self.write(supertype)]))
+        self.records.append(("layout", (self._numbers[head], int(head.layout)), []))
 
     def _label(self, node: Term) -> tuple[str, Any]:
         if type(node) is Data:
@@ -89,6 +90,8 @@ def load(version: int, records: list[tuple[Any, ...]], root: int) -> Term:
                 if item is None:
                     item = start_head(Head(name, abstract, parts, key))
                     new_heads.add(item)
+            elif kind == "layout":
+                items[label[0]].layout = Layout(label[1])
             elif kind == "supertype":
                 if items[label] in new_heads:
                     set_supertype(items[label], parts[0])

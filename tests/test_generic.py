@@ -177,7 +177,7 @@ def test_it_is_pickled_by_name():
     assert pickle.loads(pickle.dumps(describe)) is copy.deepcopy(describe) is describe
 
 
-@pytest.mark.parametrize(("signature", "advice"), [("(Int, Int)", "put `::` before it"), (len, "needs its signature")])
+@pytest.mark.parametrize(("signature", "advice"), [("(Int, Int)", "put `::` before it"), (int, "as an annotation")])
 def test_a_mistaken_signature_is_refused(signature, advice):
     with pytest.raises(InvalidType, match=advice):
         GenericFunction("f").method(signature)

@@ -11,7 +11,7 @@ from ..queries import run_query
 from ..relation.screens import clashes, plainly_disjoint
 from ..solver import Solver, TypeIndex, least_values
 from ..syntax.printer import show_briefly
-from ..syntax.universe import Universe, as_type
+from ..syntax.universe import PICKLE_VERSION, Universe, as_type
 from ..terms import intern
 from ..terms.intern import BOTTOM, TUPLE_HEAD
 from ..terms.nodes import Term
@@ -36,6 +36,16 @@ class MethodTable:
         self._count = 0
         self._index = TypeIndex()
         self._selected: dict[Term, Match] = {}
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return PICKLE_VERSION, self._name, self._universe, self._methods()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        if state[0] != PICKLE_VERSION:
+            raise InvalidType(f"this pickle has format version {state[0]}, and this release reads {PICKLE_VERSION}")
+        MethodTable.__init__(self, name=state[1], universe=state[2])
+        self._slots, self._count = list(state[3]), len(state[3])
+        self._index = TypeIndex(method.signature for method in state[3])
 
     def __len__(self) -> int:
         return self._count

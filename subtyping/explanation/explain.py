@@ -67,6 +67,11 @@ class Explanation:
         verdict = f"{left} is {'' if self.holds else 'not '}a subtype of {right}"
         return "\n  ".join(dict.fromkeys([verdict, *self.details()]))
 
+    def _repr_html_(self) -> str:
+        import html
+
+        return f"<pre>{html.escape(str(self))}</pre>"
+
 
 def explain(
     left: Term | str, right: Term | str, *, universe: Universe | None = None, budget: Budget | None = None

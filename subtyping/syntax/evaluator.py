@@ -6,6 +6,7 @@ from typing import Final, NamedTuple, Protocol
 
 from ..errors import InvalidType
 from ..terms import intern
+from ..terms.binding import open_binders
 from ..terms.build import Vararg, check_length, make_tuple, make_union, make_variable, make_where
 from ..terms.builtins import FUNCTION, UNION, kind_of, set_supertype, start_head, type_of_type
 from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD, TYPE_HEAD
@@ -28,6 +29,7 @@ from .tree import (
 )
 
 Path = tuple[str, ...]
+_NAMINGS: Final = 8
 _CLOSURE: Final = re.compile(r"#.*#\d+")
 
 
@@ -295,11 +297,34 @@ def bind(variables: list[Var], body: Term | Vararg) -> Term | Vararg:
 
 
 def bind_named(variables: list[Var], body: Term) -> Term:
+    """Types that differ only in names are one object, which shows the newest names and remembers the others.
+
+    But where that would give one name to two variables, as with `{A, B}` and `{B, A}`, each text gets its own.
+    """
     result = make_where(variables, body)
-    # An equal type may have been built before under other names; the newest names win.
-    binder = result
-    for variable in variables if not isinstance(body, Var) else ():
-        if isinstance(binder, Where) and variable in body.variables:
-            binder.name = variable.name
-            binder = binder.body
+    if not isinstance(result, Where) or isinstance(body, Var) or result is body:
+        return result
+    names = tuple([variable.name for variable in variables if variable in body.variables])
+    binders = [result]
+    while len(binders) < len(names) and isinstance(inner := binders[-1].body, Where):
+        binders.append(inner)
+    for known in result.namings or [tuple([binder.name for binder in binders])]:
+        if any(name and name != old and name in known for name, old in zip(names, known, strict=False)):
+            return _apart(binders, names)
+    for binder, name in zip(binders, names, strict=False):
+        binder.name = name
+    result.namings = (names, *[known for known in result.namings[:_NAMINGS] if known != names])
     return result
+
+
+def _apart(binders: list[Where], names: tuple[str, ...]) -> Term:
+    result = binders[-1].body
+    for binder, name in reversed(list(zip(binders, names, strict=False))):
+        result = intern.where(binder.lower, binder.upper, result, name, binder.usage, apart=names)
+    return result
+
+
+def names_of(term: Term) -> list[list[str]]:
+    """The names of its outer variables: those that it shows, and those that other texts gave."""
+    shown = [variable.name for variable in open_binders(term)[0]]
+    return [shown, *[[*names, *shown[len(names) :]] for names in (term.namings if isinstance(term, Where) else ())]]

@@ -346,6 +346,8 @@ class Parser:
             self.unexpected("an argument such as `x::T`")
         if self.accept("::"):
             declared = self.expression()
+            if isinstance(declared, Literal):
+                self.fail(f"{declared.value} is a value, not a type", declared.at)
         elif name is not None and (self.at("...") or by_hand or not isinstance(name, Name)):
             declared = Apply(at, Reference(at, "Rest" if self.at("...") else "Argument"), [name])
         else:

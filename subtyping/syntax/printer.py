@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Final
 
 from ..limits import with_deep_stack
-from ..terms.binding import open_binders, subterms
-from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD
+from ..terms.binding import instantiate, open_binders, subterms
+from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD, new_variable
 from ..terms.nodes import Data, Head, Offset, Term, Tuple, Union, Value, Var, Where
 from .aliases import Aliases, as_alias, written_aliases
 from .lexer import PLAIN_NAME, spelled
@@ -23,6 +23,10 @@ _RESERVED: Final = ("Any", "Tuple", "NTuple", "Union", "Vararg", "Vector", "Matr
 
 def show(term: Term, names: Mapping[Head, str] | None = None) -> str:
     """`names` are written in place of the heads' own."""
+    if term.loose:
+        # A part of a `where` type, whose variables have their names further out.
+        outer = [new_variable(f"_{n}", BOTTOM, ANY) for n in range(term.loose.bit_length(), 0, -1)]
+        term = with_deep_stack(lambda: instantiate(term, outer))
     return with_deep_stack(lambda: Printer(term, names).shared(term))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import ClassVar, Final, TypeVar
+from typing import Any, ClassVar, Final, TypeVar
 
 from ..caches import trim_caches
 from ..errors import InvalidType, LimitReached, Undecided
@@ -11,10 +11,12 @@ from ..limits import with_deep_stack
 from ..terms.nodes import Term, Value
 from .declarations import DeclarationParser
 from .evaluator import Evaluator
+from .lexer import spelled_path
 from .pasted import read_type, without_decoration
 from .scope import Scope, julia_library
 from .source import ParseError
 
+PICKLE_VERSION: Final = 1
 _Result = TypeVar("_Result")
 
 
@@ -37,6 +39,21 @@ class Universe:
         universe = cls()
         universe._scope = Scope(julia_library())
         return universe
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        scope = self._scope
+        return _restored, (PICKLE_VERSION, scope.library is not None, scope.own, dict(scope._functions))
+
+    def __copy__(self) -> Universe:
+        """A copy shares its declarations, present and future."""
+        twin = Universe()
+        twin._scope = self._scope
+        return twin
+
+    def declared(self) -> dict[str, Term]:
+        """The types that were declared here, by name. Julia's own, and aliases, are not among them."""
+        found = {spelled_path(path): term for path, term in self._scope.own.items() if isinstance(term, Term)}
+        return {name: term for name, term in found.items() if term.head and term.head.name == name}
 
     def parse(self, text: str) -> Term:
         """The type that `text` spells. A method signature gives its tuple type."""
@@ -64,6 +81,19 @@ class Universe:
                 raise error if (other.line, other.column) <= (error.line, error.column) else other from None
             except InvalidType:
                 raise error from None
+
+
+def _restored(version: int, has_library: bool, own: dict[Any, Any], functions: dict[Any, Term]) -> Universe:
+    """Pickles name this function, so it keeps its place and its arguments."""
+    if version != PICKLE_VERSION:
+        raise InvalidType(f"this pickle has format version {version}, and this release reads {PICKLE_VERSION}")
+    universe = Universe.julia() if has_library else Universe.core()
+    universe._scope.own.update(own)
+    universe._scope._functions.update(functions)
+    for term in universe.declared().values():
+        if term.head and term.head.origin is None:
+            term.head.origin = universe._scope
+    return universe
 
 
 def reading(text: str, work: Callable[[], _Result]) -> _Result:

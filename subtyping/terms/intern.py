@@ -177,15 +177,19 @@ def union(members: Iterable[Term]) -> Term:
     return _keep(key, node)
 
 
-def where(lower: Term, upper: Term, body: Term, name: str, usage: Usage | None = None) -> Where:
-    """The engines pass `usage` to keep the verdict of the original text on a part of that text."""
+def where(lower: Term, upper: Term, body: Term, name: str, usage: Usage | None = None, apart: Hashable = None) -> Where:
+    """The engines pass `usage` to keep the verdict of the original text on a part of that text.
+
+    With `apart`, the node is a twin of the usual one, and so can have a name of its own.
+    """
     usage = body.uses.usage if usage is None else usage
-    key = (lower, upper, body, usage)
+    key = (lower, upper, body, usage, apart)
     node: Where | None = _table.get(hash(key), _NOT_THERE)()
     if node is not None and node.key == key:
         return node
     node = _node(Where, (lower, upper, body), body.head)
     node.lower, node.upper, node.body, node.usage, node.name = lower, upper, body, usage, name
+    node.namings = ()
     node.core = body.core if type(body) is Where else body
     node.flags |= IRREGULAR | OPENS
     if body.flags & CHOICES or (body.uses.exposed & 1 and upper.flags & CHOICES):

@@ -115,6 +115,11 @@ class Term:
 
     __repr__ = __str__
 
+    def _repr_html_(self) -> str:
+        import html
+
+        return f"<code>{html.escape(str(self))}</code>"
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Services.reduce(self)
 
@@ -158,13 +163,14 @@ class Union(Term):
 class Where(Term):
     """`body where lower <: T <: upper`. The name is a hint for printing, and no part of identity."""
 
-    __slots__ = ("body", "core", "lower", "name", "upper", "usage")
+    __slots__ = ("body", "core", "lower", "name", "namings", "upper", "usage")
     lower: Term
     upper: Term
     body: Term
     core: Term  # the body under this binder and those directly inside it
     usage: Usage
     name: str
+    namings: tuple[tuple[str, ...], ...]  # that texts gave to this variable and those directly inside it
 
 
 class Bound(Term):

@@ -64,7 +64,7 @@ def from_python(python: object) -> Value:
     if python is None:
         return intern.value("nothing", None)
     if isinstance(python, str):
-        return symbol(python)
+        return symbol(str.__str__(python))  # a subclass, such as an enum, may print otherwise
     if isinstance(python, tuple):
         return value_tuple([from_python(item) for item in python])
     raise InvalidType(f"a Python {type(python).__name__} cannot be a type parameter")

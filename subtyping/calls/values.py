@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -21,7 +22,7 @@ from ..terms import intern, values
 from ..terms.build import make_tuple
 from ..terms.builtins import FUNCTION, kind_of, set_supertype, start_head, type_of_type
 from ..terms.intern import ANY, TUPLE_HEAD
-from ..terms.nodes import Head, Term, Value
+from ..terms.nodes import Data, Head, Term, Tuple, Union, Value, Where
 from ..terms.substitution import apply_type
 
 _Class = TypeVar("_Class", bound=type)
@@ -42,7 +43,26 @@ _BUILT_IN: Final[dict[type, tuple[str, ...]]] = {
     frozenset: ("Set", "Any"),
 }
 # By NumPy's `dtype.kind`; the number is the size in bits.
-_NUMPY_NAMES: Final = {"b": "Bool", "i": "Int{}", "u": "UInt{}", "f": "Float{}", "c": "ComplexF{}", "U": "String"}
+_NUMPY_NAMES: Final = {
+    "b": "Bool",
+    "i": "Int{}",
+    "u": "UInt{}",
+    "f": "Float{}",
+    "c": "ComplexF{}",
+    "U": "String",
+    "T": "String",
+}
+_NUMBERS: Final[dict[type, str]] = {
+    numbers.Number: "Number",
+    numbers.Complex: "Number",
+    numbers.Real: "Real",
+    numbers.Integral: "Integer",
+}
+_PLAIN: Final = frozenset([int, str, type, type(None), Data, Tuple, Union, Where])
+# A longer tuple is not kept in a cache element by element.
+_LONG: Final = 64
+# What a signature with a variable at some place asks about the value there.
+EVERYTHING: Final = intern.where(intern.BOTTOM, ANY, intern.tuple_((), intern.bound(0)), "T")
 
 
 class _Declared(NamedTuple):
@@ -79,7 +99,11 @@ class Val:
             instance = cls._instances.get(term)
             if instance is None:
                 instance = cls._instances[term] = super().__new__(cls)
-                instance._type, instance.value = term, value
+                # Equal ones are one object, so it holds the plain value and not, say, an enum's member.
+                instance._type, instance.value = (
+                    term,
+                    value if isinstance(value, type | Term) else as_python(term.parts[0]),
+                )
         return instance
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -95,7 +119,13 @@ def _parameter(given: object) -> Term:
     if isinstance(given, type):
         return _class_as_type(given)
     # NumPy's scalars, as found in a shape, stand for the Python numbers that they hold.
-    return values.from_python(given.item() if _is_numpy(type(given), "generic") and hasattr(given, "item") else given)
+    return values.from_python(_plain(given))
+
+
+def _plain(given: object) -> object:
+    if isinstance(given, tuple):
+        return tuple(map(_plain, given))
+    return given.item() if _is_numpy(type(given), "generic") and hasattr(given, "item") else given
 
 
 def as_python(term: Term | None) -> object:
@@ -128,8 +158,9 @@ def _class_as_type(kind: type) -> Term:
             return ANY if kind is object else TUPLE_HEAD.wrapper
         if issubclass(kind, type | Term | Val) or _is_numpy(kind, "ndarray"):
             return _library_type("Val" if kind is Val else "Array" if _is_numpy(kind, "ndarray") else "Type")
-        if _is_numpy(kind, "generic") and kind in sys.modules["numpy"].sctypeDict.values():
-            scalar = _element_type(sys.modules["numpy"].dtype(kind))
+        scalars = sys.modules["numpy"].sctypeDict.values() if _is_numpy(kind, "generic") else ()
+        for base in [base for base in kind.__mro__ if base in scalars]:
+            scalar = _element_type(sys.modules["numpy"].dtype(base))
             if scalar is not ANY:
                 return scalar
         for base in kind.__mro__:
@@ -191,21 +222,78 @@ def identity_is_key(kind: type) -> bool:
     return issubclass(kind, type | Term | Val) and kind.__hash__ in (object.__hash__, type.__hash__)
 
 
-def key_function(kind: type) -> Callable[[Any], object] | None:
-    """What, besides its class, an instance's type depends on. None if the class says it all."""
+def key_function(kind: type, asked: Sequence[Term]) -> Callable[[Any], object] | None:
+    """What, besides its class, an instance's type depends on. None if the class says all that is asked."""
     declared = _declaration_of(kind)
     if declared is not None:
-        return typeof if declared.head.parameters else None
+        return _parameter_key(declared.parameters) if declared.head.parameters and declared.parameters else None
     if _is_numpy(kind, "ndarray"):
         return lambda array: (array.dtype, array.ndim)
     if issubclass(kind, tuple):
-        return _tuple_key
+        return functools.partial(_tuple_key, asked) if _tuples_in(asked) != [] else None
     return typeof if issubclass(kind, type | Term | Val) else None
 
 
-def _tuple_key(items: tuple[object, ...]) -> object:
+def _parameter_key(parameters: Parameters) -> Callable[[Any], object]:
+    def key(value: object) -> object:
+        given = parameters(value)
+        # Equal values of other classes may be different parameters: 1 and True, or 0.0 and -0.0.
+        is_plain = type(given) is tuple and _PLAIN.issuperset(map(type, given))
+        return given if is_plain else typeof(value)
+
+    return key
+
+
+def _tuple_key(asked: Sequence[Term], items: tuple[object, ...]) -> object:
     kinds = tuple(map(type, items))
-    return kinds if _BUILT_IN.keys() >= set(kinds) else typeof(items)
+    return kinds if len(kinds) < _LONG and _BUILT_IN.keys() >= set(kinds) else typeof_as_asked(items, asked)
+
+
+def _tuples_in(asked: Sequence[Term]) -> list[Tuple] | None:
+    """The members of these types that take some tuples and not others. None if one of them has variables."""
+    members = [member for term in asked for member in intern.members(term) if member is not TUPLE_HEAD.wrapper]
+    if any(type(member) is Where and member.head in (None, TUPLE_HEAD) for member in members):
+        return None
+    return [member for member in members if type(member) is Tuple]
+
+
+def typeof_as_asked(value: object, asked: Sequence[Term]) -> Term:
+    """A type that is below the same of `asked` as the value's own is, with no more of a tuple read than that takes."""
+    rows = _tuples_in(asked) if isinstance(value, tuple) and not _declaration_of(type(value)) else None
+    if rows is None or not isinstance(value, tuple):
+        return typeof(value)
+    if not rows:
+        return TUPLE_HEAD.wrapper
+    inner, longest = [part for row in rows for part in row.parts], max(len(row.elements) for row in rows)
+
+    def of(item: object) -> Term:
+        return _kind(item) if isinstance(item, type | Term) else typeof_as_asked(item, inner)
+
+    # Past the longest fixed pattern, neither the order nor the number of the elements matters.
+    rest = value[longest:]
+    samples = dict(zip(map(type, rest), rest, strict=True))
+    return make_tuple(
+        [
+            *map(of, value[:longest]),
+            *dict.fromkeys(map(of, samples.values() if _BUILT_IN.keys() >= samples.keys() else rest)),
+        ]
+    )
+
+
+def type_of_instances(kind: type) -> Term:
+    """For a class whose instances all have one type."""
+    return (
+        _own_type(kind, None)
+        if kind is object
+        else TUPLE_HEAD.wrapper
+        if issubclass(kind, tuple)
+        else _class_as_type(kind)
+    )
+
+
+def nearest_to_class(kind: type) -> Term:
+    name = _NUMBERS.get(kind)
+    return _library_type(name) if name else _class_as_type(kind)
 
 
 @overload

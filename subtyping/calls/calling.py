@@ -1,0 +1,76 @@
+"""The warm path of a call: from the classes of the arguments to the code to run."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Final
+
+Code = Callable[..., Any]
+_ABSENT: Final = object()
+
+# A `staticmethod` calls its function from C, so a call pays for no `__call__` frame and no `self`.
+_Callable = staticmethod[..., Any] if TYPE_CHECKING else staticmethod
+
+
+class Caller(_Callable):  # type: ignore[misc,valid-type]
+    """Calls `caches[n][class 1]...[class n]`, or else what `resolve` gives for the arguments and the keywords.
+
+    A call with a keyword that is in `names` goes to `resolve` each time.
+    """
+
+    def __init__(
+        self, caches: list[Any], names: set[str], resolve: Callable[[tuple[Any, ...], dict[str, Any]], Code]
+    ) -> None:
+        unary, binary = caches[1:3]
+
+        def call(first: Any = _ABSENT, second: Any = _ABSENT, /, *rest: Any, **keywords: Any) -> Any:
+            if rest or keywords or first is _ABSENT:
+                arguments = (first, second, *rest)[: 0 if first is _ABSENT else 1 if second is _ABSENT else None]
+                code = cached(caches, arguments) if names.isdisjoint(keywords) else None
+                return (code or resolve(arguments, keywords))(*arguments, **keywords)
+            if second is _ABSENT:
+                return (unary.get(type(first)) or resolve((first,), keywords))(first)
+            try:
+                code = binary[type(first)][type(second)]
+            except KeyError:
+                code = None
+            if code is None:  # outside the handler, so that a failed call shows no KeyError
+                code = resolve((first, second), keywords)
+            return code(first, second)
+
+        super().__init__(call)
+
+
+def cached(caches: list[Any], arguments: tuple[Any, ...]) -> Code | None:
+    found = caches[len(arguments)] if len(arguments) < len(caches) else None
+    for argument in arguments:
+        found = found and found.get(type(argument))
+    return found or None
+
+
+def remember(caches: list[Any], kinds: tuple[type, ...], code: Code) -> None:
+    caches += [{} for _ in range(len(kinds) + 1 - len(caches))]
+    if not kinds:
+        caches[0] = code
+        return
+    level = caches[len(kinds)]
+    for kind in kinds[:-1]:
+        level = level.setdefault(kind, {})
+    level[kinds[-1]] = code
+
+
+def by_value(
+    keys: list[tuple[int, Callable[[Any], object] | None]], resolve: Callable[[tuple[Any, ...]], Code]
+) -> Code:
+    """A second dispatch, for when the classes do not settle it. An argument with no key function is its own key."""
+    cache: dict[object, Code] = {}
+    (position, key_of), *others = keys
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        key = key_of(arguments[position]) if key_of else arguments[position]
+        if others:
+            key = key, *[key_of(arguments[position]) if key_of else arguments[position] for position, key_of in others]
+        code = cache.get(key)
+        if code is None:
+            code = cache[key] = resolve(arguments)
+        return code(*arguments, **keywords) if keywords else code(*arguments)
+
+    return call
