@@ -72,3 +72,10 @@ def test_a_drawn_table_matches_only_what_takes_the_call(drawn):
     taking = {method.value for method in table if subtyping.is_subtype(call, method.signature)}
     found = {match.method.value for match in table.matches(call)}
     assert found <= taking and bool(found) == bool(taking)
+
+
+def test_texts_that_swap_names_each_keep_their_own():
+    texts = ["Pair{A, B} where {A<:Real, B}", "Pair{B, A} where {B<:Real, A}", "Pair{B, C} where {B<:Real, C}"]
+    first, second, third = map(parse, texts)
+    assert str(second) == texts[1] and str(subtyping.explain("Pair{Int, Bool}", second).values["B"]) == "Int64"
+    assert all(parse(str(term)) is term for term in (first, second, third)) and first is third

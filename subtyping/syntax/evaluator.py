@@ -299,7 +299,7 @@ def bind(variables: list[Var], body: Term | Vararg) -> Term | Vararg:
 def bind_named(variables: list[Var], body: Term) -> Term:
     """Types that differ only in names are one object, which shows the newest names and remembers the others.
 
-    But where that would give one name to two variables, as with `{A, B}` and `{B, A}`, each text gets its own.
+    But where two texts swap their names, as with `{A, B}` and `{B, A}`, each text gets its own.
     """
     result = make_where(variables, body)
     if not isinstance(result, Where) or isinstance(body, Var) or result is body:
@@ -309,7 +309,7 @@ def bind_named(variables: list[Var], body: Term) -> Term:
     while len(binders) < len(names) and isinstance(inner := binders[-1].body, Where):
         binders.append(inner)
     for known in result.namings or [tuple([binder.name for binder in binders])]:
-        if any(name and name != old and name in known for name, old in zip(names, known, strict=False)):
+        if names != known and all(names) and sorted(names) == sorted(known) and not result.variables:
             return _apart(binders, names)
     for binder, name in zip(binders, names, strict=False):
         binder.name = name

@@ -119,7 +119,7 @@ class Printer:
         if term.head is not None and term is term.head.wrapper:
             return self._heads.get(term.head, term.head.name)
         variables, body = open_binders(term)
-        inline = _inline_variables(variables, body)
+        inline = {} if term.is_twin else _inline_variables(variables, body)
         named = variables[: len(variables) - len(inline)]
         binders = []
         for variable in named:

@@ -189,7 +189,7 @@ def where(lower: Term, upper: Term, body: Term, name: str, usage: Usage | None =
         return node
     node = _node(Where, (lower, upper, body), body.head)
     node.lower, node.upper, node.body, node.usage, node.name = lower, upper, body, usage, name
-    node.namings = ()
+    node.namings, node.is_twin = (), apart is not None
     node.core = body.core if type(body) is Where else body
     node.flags |= IRREGULAR | OPENS
     if body.flags & CHOICES or (body.uses.exposed & 1 and upper.flags & CHOICES):

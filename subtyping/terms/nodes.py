@@ -163,7 +163,7 @@ class Union(Term):
 class Where(Term):
     """`body where lower <: T <: upper`. The name is a hint for printing, and no part of identity."""
 
-    __slots__ = ("body", "core", "lower", "name", "namings", "upper", "usage")
+    __slots__ = ("body", "core", "is_twin", "lower", "name", "namings", "upper", "usage")
     lower: Term
     upper: Term
     body: Term
@@ -171,6 +171,7 @@ class Where(Term):
     usage: Usage
     name: str
     namings: tuple[tuple[str, ...], ...]  # that texts gave to this variable and those directly inside it
+    is_twin: bool  # whether it is kept apart from an equal type by its names, which must then all be printed
 
 
 class Bound(Term):
