@@ -1,1 +1,5 @@
-"""A fuzzer for subtyping engines. Its interface is the command line: `python -m fuzz --help`."""
+"""A fuzzer for subtyping engines: `python -m fuzz --help`, `fuzz.run`, and `fuzz.strategies`."""
+
+from .running import run
+
+__all__ = ["run"]

@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Final
@@ -16,19 +17,18 @@ import subtyping
 
 from .console import Progress, print_summary
 from .errors import UsageError
-from .queries.families import Family
-from .queries.shapes import fingerprint
 from .results import corpus
 from .results.findings import load_finding
 from .results.report import Report
-from .results.seeds import load_seeds
 from .results.storage import read_text
-from .search import compare
+from .running import run
+from .search import compare, replaying
 from .search.given import MAX_SIZE, reduced, script_queries
-from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, Target, command_for, find_julia
+from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, Target, builds_of, find_julia
 
 _UNITS: Final = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
 _TARGET_HELP: Final = "solver, reference, julia (from PATH), julia=PATH or cmd=COMMAND; may be repeated"
+_OWN_FAILURE: Final = 3
 _INTERRUPTED: Final = 130
 _Options = argparse.Namespace
 
@@ -56,6 +56,7 @@ def _fuzz_options(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
     option("--budget", type=_duration, default=60.0, help="how long to run (default: 60s)")
     option("--target", action="append", help=f"{_TARGET_HELP} (default: solver and reference)")
+    option("--baseline", metavar="TARGET", help="report only what is quick and right on this target")
     option("--timeout", type=_duration, default=1.0, help="the time that counts as a hang (default: 1s)")
     option("--seed", type=int, help="for the families drawn (default: random)")
     option("--max-size", type=_positive, default=MAX_SIZE, metavar="N", help="of a family (default: %(default)s)")
@@ -71,42 +72,23 @@ def _fuzz_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _fuzz(options: _Options) -> int:
-    started = time.monotonic()
-    targets = tuple(dict.fromkeys(options.target or [SOLVER, REFERENCE]))
-    for spec in targets:
-        command_for(spec)
-    known = {fingerprint(corpus.load_entry(path).family) for path in corpus.entry_files(options.corpus)}
-    seed = int.from_bytes(os.urandom(3)) if options.seed is None else options.seed
-    from .search.campaign import Plan, run_campaign  # loads Hypothesis, which the subcommands do without
+    started, shown = time.monotonic(), []
 
-    seeds = load_seeds(options.mutate)
-    plan = Plan(
-        targets,
-        options.budget,
-        seed,
-        options.timeout,
-        options.memory << 20,
-        options.max_size,
-        options.jobs,
-        options.scheduler,
-        seeds,
-    )
-    report = Report(options.out, known)
-    progress = Progress(report, started, plan.budget)
-    resumed = f", resuming with {report.resumed} findings" if report.resumed else ""
-    print(f"Fuzzing {', '.join(targets)} for {plan.budget:g} s with seed {seed}{resumed}.", flush=True)
-    interrupted, warnings = False, []
+    def watcher(report: Report, targets: Sequence[str], seed: int) -> Progress:
+        against = f" against {options.baseline}" if options.baseline else ""
+        resumed = f", resuming with {report.resumed} findings" if report.resumed else ""
+        print(f"Fuzzing {', '.join(targets)}{against} for {options.budget:g} s with seed {seed}{resumed}.", flush=True)
+        shown.append(Progress(report, started, options.budget))
+        return shown[0]
+
+    settings = {name: value for name, value in vars(options).items() if name not in ("run", "target")}
     try:
-        warnings = run_campaign(plan, report, started, progress)
-    except KeyboardInterrupt:
-        interrupted = True
+        report = run(options.target or [SOLVER, REFERENCE], **settings, _watcher=watcher)
     finally:
-        progress.clear()
-    report.save()
-    print_summary(report, interrupted)
-    for warning in warnings:
-        print(f"warning: {warning}", file=sys.stderr)
-    return 1 if report.failures() else _INTERRUPTED if interrupted else 0
+        for progress in shown:
+            progress.finish()
+    print_summary(report)
+    return 1 if report.failures() else _INTERRUPTED if report.was_interrupted else 0
 
 
 def _trace_options(parser: argparse.ArgumentParser) -> None:
@@ -177,7 +159,7 @@ def _replay(options: _Options) -> int:
         raise UsageError(f"no corpus entries (*.toml) in {', '.join(map(str, paths))}")
     failed = 0
     for entry in entries:
-        problems = list(corpus.replay(entry))
+        problems = list(replaying.replay(entry))
         failed += bool(problems)
         print("\n    ".join([f"{'FAIL' if problems else 'ok  '} {entry.path}", *problems]), flush=True)
     print(f"{len(entries) - failed} passed, {failed} failed")
@@ -191,17 +173,16 @@ def _keep_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _keep(options: _Options) -> int:
-    print(f"wrote {corpus.keep(load_finding(options.finding), options.corpus, options.name)}")
+    print(f"wrote {replaying.keep(load_finding(options.finding), options.corpus, options.name)}")
     return 0
 
 
-def _subject(path: Path) -> tuple[Family, int, bool | None]:
-    """A family, its largest size, and its answer there."""
+def _judge_of(path: Path) -> Callable[[Target, float], compare.Verdict]:
     if path.suffix == ".json":
         finding = load_finding(path)
-        return finding.family, finding.size, (finding.solver or {}).get("answer")
+        return lambda target, timeout: compare.judge_finding(target, finding, timeout)
     case = corpus.load_entry(path).cases[-1]
-    return case.family, case.n, case.answer
+    return lambda target, timeout: compare.judge(target, case.family, case.n, case.answer, timeout)
 
 
 def _compare_options(parser: argparse.ArgumentParser) -> None:
@@ -209,7 +190,9 @@ def _compare_options(parser: argparse.ArgumentParser) -> None:
         "paths", type=Path, nargs="+", metavar="ENTRY", help="an entry, a finding, or a folder of either"
     )
     parser.add_argument("--target", action="append", required=True, help=_TARGET_HELP)
+    parser.add_argument("--baseline", metavar="TARGET", help="compare each target with this, and not by version")
     parser.add_argument("--timeout", type=_duration, default=1.0, help="the time that counts as slow (default: 1s)")
+    parser.add_argument("--check", action="store_true", help="exit with 1 on a regression")
 
 
 def _compare(options: _Options) -> int:
@@ -220,18 +203,23 @@ def _compare(options: _Options) -> int:
         for found in sorted(path.rglob("*.json"))
         if found.parent.name == "findings"
     ]
-    subjects = {path: _subject(path) for path in corpus.entry_files(options.paths) + findings}
+    subjects = {path: _judge_of(path) for path in corpus.entry_files(options.paths) + findings}
     if not subjects:
         raise UsageError(f"no corpus entries or findings in {', '.join(map(str, options.paths))}")
     with contextlib.ExitStack() as stack:
-        targets = [stack.enter_context(Target(spec)) for spec in options.target]
-        for path, subject in subjects.items():
-            verdicts = compare.in_version_order(
-                [compare.judge(target, *subject, options.timeout) for target in targets]
-            )
-            lines = [f"{f'{v.target} {v.version}':16} {v.state}: {v.detail}" for v in verdicts]
-            print("\n  ".join([str(path), *lines, *compare.changes(verdicts)]), flush=True)
-    return 0
+        specs = dict.fromkeys([*filter(None, [options.baseline]), *options.target])
+        targets, regressions = [stack.enter_context(Target(spec)) for spec in specs], 0
+        for target, build in zip(targets, builds_of(targets).values(), strict=True):
+            target.name_build(build)
+        for path, judge in subjects.items():
+            verdicts = [judge(target, options.timeout) for target in targets]
+            lines = [
+                f"{f'{v.target} {v.version}':16} {v.state}: {v.detail}" for v in compare.in_version_order(verdicts)
+            ]
+            changes = compare.changes(verdicts, verdicts[0] if options.baseline else None)
+            regressions += any(change.startswith(compare.REGRESSED) for change in changes)
+            print("\n  ".join([str(path), *lines, *changes]), flush=True)
+    return 1 if options.check and regressions else 0
 
 
 _SUBCOMMANDS: Final[dict[str, tuple[Callable[[argparse.ArgumentParser], None], Callable[[_Options], int], str]]] = {
@@ -247,14 +235,14 @@ def _parsed(arguments: list[str]) -> _Options:
     parser = argparse.ArgumentParser(
         prog="python -m fuzz",
         description="With no command, hunts queries on which a subtyping engine hangs, crashes or is wrong.",
-        epilog="Exit status: 0 for nothing new, 1 for a finding, 2 for bad usage.",
+        epilog="Exit status: 0 for nothing new, 1 for a finding, 2 for bad usage, 3 if the fuzzer itself fails.",
     )
     _fuzz_options(parser)
     parser.set_defaults(run=_fuzz)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, (add_options, run, summary) in _SUBCOMMANDS.items():
+    for name, (add_options, work, summary) in _SUBCOMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=name != "trace")
-        command.set_defaults(run=run)
+        command.set_defaults(run=work)
         add_options(command)
     if not arguments or arguments[0] not in _SUBCOMMANDS:
         return parser.parse_args(arguments)
@@ -285,3 +273,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except Exception:
+        traceback.print_exc()
+        print("error: the fuzzer itself failed, as above; all that it had found is saved", file=sys.stderr)
+        return _OWN_FAILURE

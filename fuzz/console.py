@@ -1,12 +1,16 @@
 """What a run shows: a line for each finding, a live status, and a summary."""
 
+import itertools
 import sys
+import textwrap
 import time
 from collections import Counter
 from typing import Final
 
 from .results.findings import Finding
 from .results.report import Report
+from .results.writeups import in_julia, versions_of
+from .targets.target import JULIA
 
 # Without a terminal the status cannot be redrawn, so it is printed this seldom.
 _LOG_SECONDS: Final = 10
@@ -16,14 +20,15 @@ class Progress:
     def __init__(self, report: Report, started: float, budget: float) -> None:
         self._report, self._started, self._budget = report, started, budget
         self._live = sys.stderr.isatty()
-        self._logged = started
+        self._logged, self._warned = started, 0
 
     def __call__(self, finding: Finding | None) -> None:
         now, report = time.monotonic(), self._report
         status = f"[{now - self._started:4.0f}/{self._budget:g} s]"
+        self._warn()
         if finding is not None:
             self.clear()
-            print(f"{status} found {finding.headline}: {finding.cause}", file=sys.stderr, flush=True)
+            print(f"{status} {finding.target} {finding.target_version}: {finding.title}", file=sys.stderr, flush=True)
         elif self._live or now - self._logged >= max(_LOG_SECONDS, self._budget / 30):
             self._logged = now
             status += f" {report.families:,} families, {report.queries:,} queries, {len(report.findings)} findings"
@@ -34,22 +39,52 @@ class Progress:
                 flush=True,
             )
 
+    def _warn(self) -> None:
+        for warning in self._report.warnings[self._warned :]:
+            self.clear()
+            print(f"warning: {warning}", file=sys.stderr, flush=True)
+            self._warned += 1
+
+    def finish(self) -> None:
+        self._warn()
+        self.clear()
+
     def clear(self) -> None:
         if self._live:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
-def print_summary(report: Report, interrupted: bool) -> None:
-    findings = sorted(report.findings.values(), key=lambda found: (found.cause, found.target, found.kind))
-    cause = None
-    for finding in findings:
-        if finding.cause != cause:
-            cause = finding.cause
-            print(f"\nLikely cause: {cause}")
-        excuse = report.excuse(finding)
-        print(f"  {finding.id}: {finding.headline}{f', {excuse}' if excuse else ''}")
-        print(f"    {finding.family}\n    {finding.measurement}")
-    print(f"\n{'Interrupted after ' if interrupted else ''}{report.summary()}")
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _causes(findings: list[Finding]) -> str:
+    slow = [finding for finding in findings if finding.kind in ("timeout", "crash")]
+    causes, laws = {found.group for found in slow}, {found.law for found in findings if found.law}
+    text = (
+        f"{_count(len(causes), 'cause')} of {_count(len(slow), 'blow-up')}, and breaches of {_count(len(laws), 'law')}."
+    )
+    if guessed := [found for found in slow if found.target == JULIA and found.kind == "timeout" and not found.stack]:
+        text += f" For {len(guessed)} it is a guess from the shape: sampling Julia's stack needs gdb."
+    return text
+
+
+def print_summary(report: Report) -> None:
+    findings = sorted(report.findings.values(), key=lambda found: (found.group, found.target, found.kind))
+    print(f"\n{_causes(findings)}")
+    for name, group in itertools.groupby(findings, lambda found: found.group):
+        print(f"\n{name}")
+        for finding in group:
+            excuse = report.excuse(finding)
+            print(f"  {finding.id}: {finding.headline}{f', {excuse}' if excuse else ''}")
+            versions = ["; ".join(versions_of(finding))] * bool(finding.versions)
+            print(textwrap.indent("\n".join([in_julia(finding), finding.measurement, *versions]), "    "))
+    print(f"\n{'Interrupted after ' if report.was_interrupted else ''}{report.summary()}")
+    if report.compared:
+        print(
+            f"A second engine agreed on {report.compared - report.differed:,} of {report.compared:,} subtype queries."
+        )
+        print(f"Laws checked: {', '.join(report.laws)}.")
     excuses = Counter(report.excuse(finding) or "new" for finding in findings)
     counts = "; ".join(f"{count} {excuse}" for excuse, count in excuses.items() if excuse != "new")
     print(f"New findings: {excuses['new'] or 'none'}." + (f" Others: {counts}." if counts else ""))
@@ -58,3 +93,5 @@ def print_summary(report: Report, interrupted: bool) -> None:
         print(
             f"To add one to the corpus: python -m fuzz keep {report.folder / 'findings' / report.failures()[0].id}.json"
         )
+    if all(name != JULIA for name, _ in report.targets):
+        print("To hunt in Julia itself, add `--target julia`, or `--target julia=PATH` if it is not on PATH.")

@@ -2,6 +2,7 @@ import pytest
 from support import ROOT
 
 from fuzz.results import corpus
+from fuzz.search.replaying import replay
 from fuzz.targets import engines
 
 ENTRIES = corpus.entry_files([ROOT / "corpus"])
@@ -11,7 +12,7 @@ ENTRIES = corpus.entry_files([ROOT / "corpus"])
 def test_entry(path):
     entry = corpus.load_entry(path)
     assert entry.source
-    assert list(corpus.replay(entry)) == []
+    assert list(replay(entry)) == []
 
 
 @pytest.mark.parametrize("path", [path for path in ENTRIES if path.parent.name == "causes"], ids=lambda path: path.stem)

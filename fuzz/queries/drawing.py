@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Sequence
 from random import Random
 from typing import Final, NamedTuple
@@ -178,3 +179,38 @@ class Drawer:
 
         rows = [row([*words.concrete * 2, *words.abstract, "Any"]) for _ in range(random.randint(2, 7))]
         return [row([*words.concrete, *words.abstract]), f"Union{{{', '.join(rows)}}}"]
+
+    def plain(self, depth: int) -> str:
+        """Names, tuples and unions only, which the simplest checker can read."""
+        words, random = self._words, self._random
+        if depth <= 0:
+            return random.choice([*words.concrete, *words.concrete, *words.abstract, "Any"])
+        name, count = random.choice([("Union", 2), ("Tuple", 1), ("Tuple", 2), ("Tuple", 2)])
+        return f"{name}{{{', '.join(self.plain(random.randrange(depth)) for _ in range(count))}}}"
+
+    def signature(self, width: int) -> str:
+        """A short tuple with a variable or two, as methods have."""
+        words, random = self._words, self._random
+        low, high, box = words.concrete[0], words.abstract[0], words.boxes[0]
+        slots = [
+            low,
+            low,
+            high,
+            "Any",
+            "T",
+            "T",
+            "T",
+            "S",
+            f"Union{{{low}, {words.concrete[-1]}}}",
+            f"Union{{T, {low}}}",
+        ]
+        slots += [f"{box}{{T}}", f"{box}{{<:T}}", f"{box}{{{low}}}", box, "Type{T}", f"Type{{{low}}}", "DataType"]
+        elements = [random.choice(slots[: random.choice([10, len(slots)])]) for _ in range(width)]
+        if random.randrange(4) == 0:
+            elements[-1] = f"Vararg{{{elements[-1]}}}"
+        text = f"Tuple{{{', '.join(elements)}}}"
+        first = random.choice(["T", "T", f"T<:{high}", f"T>:{low}", f"T<:{slots[8]}"])
+        binders = (
+            [first, random.choice(["S", "S<:T"])] if "S" in elements else [first] * bool(re.search(r"\bT\b", text))
+        )
+        return f"{text} where {{{', '.join(binders)}}}" if binders else text

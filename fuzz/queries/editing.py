@@ -2,10 +2,29 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Final
 
 from .shapes import variable_stem
 from .templates import ANY, BELOW, BINDER, BOTTOM, EACH, HOLE, NEST, REPEATS, WHERE, Node, node, rewrite, walk
+
+# Julia's own types that can stand in for the fuzzer's. It sorts the members of a union, so their names can matter.
+_BASE_NAMES: Final = {"Animal": "Real", "Duo": "Pair", "Tag": "Val", "Holder": "AbstractVector", "Jar": "Vector"}
+_BASE_CHOICES: Final = (
+    {"Cat": "Int", "Dog": "Float64", "Rock": "String", "Box": "Ref"},
+    {"Cat": "Float64", "Dog": "Int", "Rock": "Nothing", "Box": "Some"},
+    {"Cat": "Missing", "Dog": "Nothing", "Rock": "Int", "Box": "Val"},
+)
+
+
+def on_base_types(trees: Sequence[Node]) -> Iterator[tuple[Node, ...]]:
+    """Ways to write these with no declaration."""
+    for names in [_BASE_NAMES | choice for choice in _BASE_CHOICES]:
+
+        def renamed(part: Node, names: dict[str, str] = names) -> Node:
+            return Node(names.get(part.head, part.head), part.children)
+
+        yield tuple([with_plain_variables(rewrite(tree, renamed)) for tree in trees])
 
 
 def binder_name(binder: Node) -> str:

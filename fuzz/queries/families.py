@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Final
@@ -19,8 +19,12 @@ INTERSECT: Final = "intersect"
 CONSTRUCT: Final = "construct"
 EXPLAIN: Final = "explain"
 DISPATCH: Final = "dispatch"  # the left side is a call, and the right `Methods{signatures...}`
-OPERATIONS: Final = (SUBTYPE, INTERSECT, CONSTRUCT, EXPLAIN, DISPATCH)
-SIGNS: Final = {SUBTYPE: "<:", INTERSECT: "∩", CONSTRUCT: "and", EXPLAIN: "<:", DISPATCH: "against"}
+SPECIFICITY: Final = "specificity"
+SELECT: Final = "select"  # as `dispatch`, for methods of one argument that are only added
+OPERATIONS: Final = (SUBTYPE, INTERSECT, CONSTRUCT, EXPLAIN, DISPATCH, SPECIFICITY, SELECT)
+_SIGNS: Final = {SUBTYPE: "<:", INTERSECT: "∩", CONSTRUCT: "and", EXPLAIN: "<:", SPECIFICITY: "beats"}
+# What a call selects, if not the signature of some number.
+AMBIGUOUS, NO_METHOD = -1, -2
 
 # The types from which families are drawn. Every Julia from 1.1 on can declare them.
 DECLARATIONS: Final = """\
@@ -66,6 +70,13 @@ class Family:
     def is_sized(self) -> bool:
         return templates.is_sized(self.left) or templates.is_sized(self.right)
 
+    @property
+    def sides(self) -> tuple[Node, ...]:
+        return (self.left, self.right, self.witness) if self.witness else (self.left, self.right)
+
+    def on(self, sides: Sequence[Node]) -> Family:
+        return replace(self, left=sides[0], right=sides[1], witness=sides[2] if len(sides) > 2 else None)
+
     def at(self, n: int) -> Query:
         left, right = (str(templates.at_size(side, n)) for side in (self.left, self.right))
         witness = self.witness and str(templates.at_size(self.witness, n))
@@ -78,7 +89,7 @@ class Family:
         )
 
     def __str__(self) -> str:
-        return f"{self.left}  {SIGNS[self.operation]}  {self.right}"
+        return f"{self.left}  {_SIGNS.get(self.operation, 'against')}  {self.right}"
 
     def to_record(self) -> dict[str, str]:
         record = {"universe": self.universe, "declarations": self.declarations, "operation": self.operation}
@@ -115,6 +126,11 @@ class Family:
         return replace(self, declarations="".join(kept))
 
 
+def table_changes(count: int) -> list[tuple[bool, int]]:
+    """For `dispatch`: each signature is added, and then every other one removed."""
+    return [(True, number) for number in range(count)] + [(False, number) for number in range(0, count, 2)]
+
+
 def declared_name(line: str) -> str:
     return re.split(r"\W", re.split(r"(?:type|struct|function) ", line, maxsplit=1)[-1])[0]
 
@@ -146,3 +162,11 @@ def universe_of(name: str, declarations: str) -> subtyping.Universe:
     universe = subtyping.Universe.julia() if name == "julia" else subtyping.Universe.core()
     universe.declare(declarations)
     return universe
+
+
+def parsed(text: str, universe: str = "core", declarations: str = DECLARATIONS) -> subtyping.Term | None:
+    """None for text that is no well-formed type."""
+    try:
+        return universe_of(universe, declarations).parse(text)
+    except subtyping.SubtypingError:
+        return None

@@ -13,7 +13,6 @@ INVARIANT_NESTING: Final = "both directions re-checked at each invariant level"
 SHARED_BOUNDS: Final = "shared bounds walked as trees"
 COVER: Final = "tuple of unions against a union of tuples"
 OTHER: Final = "other"
-CAUSES: Final = (LEFT_UNIONS, RIGHT_CHOICES, INVARIANT_NESTING, SHARED_BOUNDS, COVER, OTHER)
 
 _COVARIANT: Final = ("Tuple", "NTuple", "Union", "Vararg", WHERE, BINDER, EACH, BEFORE, AFTER, NEST)
 _STRUCTURAL: Final = (*_COVARIANT, BELOW, ">:", "Type", "Methods")

@@ -5,27 +5,31 @@ from __future__ import annotations
 import hashlib
 import re
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Final
 
 from ..errors import UsageError
-from ..queries import shapes
+from ..queries import shapes, wording
 from ..queries.families import Family
+from ..queries.laws import LAWS, Breach
 from .storage import check_version, read_json
 
 FORMAT_VERSION: Final = 1
+WRONG_ANSWER: Final = "wrong-answer"
+_EXPONENTIAL_FACTOR: Final = 1.4
 _SHAPE: Final = {"target": str, "target_version": str, "kind": str, "size": int, "detail": str, "evidence": dict}
 # Keys that a file may lack.
-_ADDED_LATER: Final = {"origin": dict}
+_ADDED_LATER: Final = {"origin": dict, "stack": list, "law": str, "versions": list}
 _OPTIONAL_SHAPES: Final[dict[str, dict[str, Any]]] = {
     "growth": {"points": list, "timeout": int | float, "text": str},
     "solver": {"points": list, "seconds": int | float | None},
 }
 
 
-def identify(target: str, version: str, kind: str, family: Family) -> str:
+def identify(target: str, version: str, kind: str, fingerprint: str) -> str:
     """A name that duplicates share, and that is safe as a file name."""
-    digest = hashlib.sha256(f"{target} {version} {kind} {shapes.fingerprint(family)}".encode()).hexdigest()
+    digest = hashlib.sha256(f"{target} {version} {kind} {fingerprint}".encode()).hexdigest()
     return re.sub(r"[^A-Za-z0-9-]+", "_", f"{target[:24]}-{kind}-{digest[:8]}")
 
 
@@ -44,18 +48,46 @@ class Finding:
     evidence: dict[str, Any] = field(default_factory=dict)
     solver: dict[str, Any] | None = None
     origin: dict[str, Any] | None = None  # for a hang that was traced: the query as the program asked it
+    stack: list[str] = field(default_factory=list)  # the functions that recur in a slow Julia
+    law: str | None = None
+    versions: list[dict[str, str]] = field(default_factory=list)  # how other versions of the target fare
 
-    @property
+    @cached_property
+    def breach(self) -> Breach | None:
+        return Breach.from_evidence(self.law, self.evidence, self.family) if self.law else None
+
+    @cached_property
     def id(self) -> str:
-        return identify(self.target, self.target_version, self.kind, self.family)
+        fingerprint = f"{self.law} {self.cause}" if self.law else shapes.fingerprint(self.family)
+        return identify(self.target, self.target_version, self.kind, fingerprint)
+
+    @cached_property
+    def cause(self) -> str:
+        return self.breach.mechanisms[0] if self.breach else shapes.likely_cause(self.family)
 
     @property
-    def cause(self) -> str:
-        return shapes.likely_cause(self.family)
+    def group(self) -> str:
+        """What it has in common with other findings: measured if it can be, and else a guess from its shape."""
+        if self.law or self.kind not in ("timeout", "crash"):
+            return f"Law: {self.law}" if self.law else "Wrong or disputed answers"
+        return f"Stack: {', '.join(self.stack)}" if self.stack else f"Likely cause: {self.cause}"
+
+    @property
+    def title(self) -> str:
+        if self.law:
+            return f"{LAWS[self.law]}, with {self.cause}"
+        is_steep = self.growth and self.growth.get("factor", 0) >= _EXPONENTIAL_FACTOR
+        verbs = {
+            "timeout": "takes exponential time" if is_steep else "hangs",
+            "crash": "crashes",
+            WRONG_ANSWER: "is wrong",
+        }
+        verb = verbs.get(self.kind, "gives a disputed answer")
+        return f"{wording.OPERATION_NAMES[self.family.operation]} {verb} on {wording.shape(self.family)}"
 
     @property
     def headline(self) -> str:
-        return f"{self.kind} in {self.target} {self.target_version} ({self.family.operation})"
+        return f"{self.kind} in {self.target} {self.target_version} ({self.law or self.family.operation})"
 
     @property
     def measurement(self) -> str:
@@ -82,7 +114,12 @@ def load_finding(path: Path) -> Finding:
         _check_shape(stored, {name: kind for name, kind in _ADDED_LATER.items() if name in stored})
         stored["family"] = Family.from_record(record["family"])
         _check_shape(stored, _SHAPE)
-        if stored["kind"] == "wrong-answer":
+        if "law" in stored:
+            Breach.from_evidence(stored["law"], stored["evidence"], stored["family"])
+        for verdict in stored.get("versions", []):
+            _check_shape(verdict, dict.fromkeys(["target", "version", "state", "detail"], str))
+        stored["stack"] = list(map(str, stored.get("stack", [])))
+        if stored["kind"] == WRONG_ANSWER:
             _check_shape(stored["evidence"], {"answer": bool})
         for name, shape in _OPTIONAL_SHAPES.items():
             if stored[name] is not None:

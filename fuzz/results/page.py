@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from html import escape
 from typing import Final
 
-from ..queries.families import SIGNS
-from ..queries.shapes import CAUSES
 from .findings import Finding
-from .writeups import reproducer
+from .writeups import in_julia, reproducer, versions_of
 
 _STYLE: Final = """
 :root { color-scheme: light dark; --target: #d1495b; --solver: #1d7fb8; --line: #8884; }
@@ -64,11 +62,11 @@ def _plot(finding: Finding) -> str:
 
 
 def _article(finding: Finding, note: str) -> str:
-    family = finding.family
-    query = f"{family.left}\n  {SIGNS[family.operation]}\n{family.right}"
+    title = finding.title.replace("`", "")
     return (
-        f"<article><div><h3>{escape(finding.headline)} <small>{escape(finding.id)} {escape(note)}</small></h3>"
-        f"<pre>{escape(query)}</pre><p>{escape(finding.measurement)}</p>"
+        f"<article><div><h3>{escape(title)} <small>{escape(finding.id)} {escape(note)}</small></h3>"
+        f"<pre>{escape(in_julia(finding))}</pre><p>{escape(finding.measurement)}</p>"
+        f"<p>{escape('; '.join(versions_of(finding)))}</p>"
         f"<details><summary>Reproducer</summary><pre>{escape(reproducer(finding))}</pre></details></div>"
         f"{_plot(finding)}</article>"
     )
@@ -76,25 +74,17 @@ def _article(finding: Finding, note: str) -> str:
 
 def page(summary: str, findings: Sequence[tuple[Finding, str]]) -> str:
     """`findings` come each with a note, such as that the corpus already has it."""
-    groups = {cause: [pair for pair in findings if pair[0].cause == cause] for cause in CAUSES}
-    groups = {cause: group for cause, group in groups.items() if group}
+    names = sorted({finding.group for finding, _ in findings}, reverse=True)
+    groups = {escape(name): [pair for pair in findings if pair[0].group == name] for name in names}
     rows = [
         f'<tr><td><a href="#c{n}">{cause}</a></td><td>{len(group)}</td></tr>'
         for n, (cause, group) in enumerate(groups.items())
     ]
     body = [
-        f"<table><tr><th>Likely cause</th><th>Findings</th></tr>{''.join(rows)}</table>"
-        if groups
-        else "<p>No findings.</p>"
+        f"<table><tr><th>Cause</th><th>Findings</th></tr>{''.join(rows)}</table>" if groups else "<p>No findings.</p>"
     ]
-    if any(finding.family.is_sized for finding, _ in findings):
-        body.append(
-            "<p><code>each(X)</code> is X for <code>$i</code> from 1 to <code>$n</code>, "
-            "and <code>$j</code> is one less. "
-            "<code>nest(S, B)</code> is B inside n layers of S, whose hole is <code>_</code>.</p>"
-        )
     for n, (cause, group) in enumerate(groups.items()):
-        body += [f'<h2 id="c{n}">{cause.capitalize()}</h2>', *[_article(*pair) for pair in group]]
+        body += [f'<h2 id="c{n}">{cause}</h2>', *[_article(*pair) for pair in group]]
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         f"<title>Fuzzing report</title><style>{_STYLE}</style>\n<h1>Fuzzing report</h1><p>{escape(summary)}</p>\n"

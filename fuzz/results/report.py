@@ -8,7 +8,7 @@ import subtyping
 
 from ..errors import UsageError
 from ..queries.shapes import fingerprint
-from ..targets.target import REFERENCE, TIMEOUT
+from ..targets.target import JULIA, TIMEOUT
 from .findings import Finding, load_finding
 from .page import page
 from .storage import check_version, read_json, write_atomically, write_json
@@ -24,9 +24,15 @@ class Report:
         self.findings = {found.id: found for found in map(load_finding, sorted(folder.glob("findings/*.json")))}
         self.resumed = len(self.findings)
         self.rounds = self.families = self.queries = 0
+        # These are of this run alone.
+        self.compared = self.differed = 0
+        self.laws: list[str] = []
+        self.warnings: list[str] = []
+        self.was_interrupted = False
+        self._slow_by_design: Collection[str] = ()
         self._in_corpus = in_corpus
         self._seed = 0
-        self._targets: list[tuple[str, str]] = []
+        self.targets: list[tuple[str, str]] = []
         if (path := folder / "report.json").exists():
             earlier = read_json(path)
             check_version(earlier, path, FORMAT_VERSION)
@@ -35,8 +41,8 @@ class Report:
                 raise UsageError(f"{path} is not a report of this fuzzer; choose another --out")
             self.rounds, self.families, self.queries = earlier["rounds"], earlier["families"], earlier["queries"]
 
-    def begin(self, seed: int, targets: list[tuple[str, str]]) -> None:
-        self._seed, self._targets = seed, targets
+    def begin(self, seed: int, targets: list[tuple[str, str]], slow_by_design: Collection[str] = ()) -> None:
+        self._seed, self.targets, self._slow_by_design = seed, targets, slow_by_design
         self.save()
 
     def of(self, target: str, version: str) -> tuple[Finding, ...]:
@@ -63,17 +69,20 @@ class Report:
 
     def excuse(self, finding: Finding) -> str:
         """Why a finding does not fail the run. Empty if it does."""
-        if finding.target == REFERENCE and finding.kind == TIMEOUT:
+        if finding.target in self._slow_by_design and finding.kind == TIMEOUT:
             return "slow by design"
+        if finding.evidence.get("by_the_rules") and finding.target != JULIA:
+            return "implied by Julia's rules"
         if fingerprint(finding.family) in self._in_corpus:
             return "in the corpus"
-        return "" if (finding.target, finding.target_version) in self._targets else "not a target of this run"
+        return "" if (finding.target, finding.target_version) in self.targets else "not a target of this run"
 
     def failures(self) -> list[Finding]:
+        """The findings that fail the run."""
         return [finding for finding in self.findings.values() if not self.excuse(finding)]
 
     def summary(self) -> str:
-        targets = ", ".join(f"{name} {version}" for name, version in self._targets)
+        targets = ", ".join(f"{name} {version}" for name, version in self.targets)
         return f"{self.families:,} families and {self.queries:,} queries against {targets}, with seed {self._seed}."
 
     def save(self) -> None:
@@ -82,10 +91,11 @@ class Report:
             "format_version": FORMAT_VERSION,
             "package_version": subtyping.__version__,
             "seed": self._seed,
-            "targets": [{"name": name, "version": version} for name, version in self._targets],
+            "targets": [{"name": name, "version": version} for name, version in self.targets],
             "rounds": self.rounds,
             "families": self.families,
             "queries": self.queries,
+            "laws": self.laws,
             "findings": [found.to_record() | {"fails_run": not self.excuse(found)} for found in findings],
         }
         write_json(self.folder / "report.json", record)

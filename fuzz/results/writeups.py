@@ -2,10 +2,12 @@
 
 import itertools
 import re
+from collections.abc import Iterable, Sequence
 
-from ..queries import templates
+from ..queries import templates, wording
 from ..queries.code import julia_code
-from ..queries.families import CONSTRUCT, DISPATCH, INTERSECT, declared_name
+from ..queries.families import CONSTRUCT, DISPATCH, INTERSECT, SELECT, SPECIFICITY, declared_name
+from ..queries.laws import KEEPS, Breach, Claim
 from .findings import Finding
 
 
@@ -21,13 +23,14 @@ def _safe(text: str) -> str:
 def reproducer(finding: Finding) -> str:
     """A stand-alone script. It hangs or crashes, or exits with status 1 on showing the wrong answer."""
     family = finding.family
-    text = _comment(f"{finding.headline}\n{finding.measurement}")
+    text = _comment(f"{finding.title} ({finding.target} {finding.target_version}): {finding.measurement}")
     text += _comment("" if finding.minimal else "Shrinking was cut short, so this may not be minimal.")
     prefixes = re.findall(r"(?<![\w.])([A-Z]\w*)\.[A-Za-z]", f"{family.declarations} {family}")
     text += "".join(f"import {name}\n" for name in dict.fromkeys(prefixes) if name not in ("Base", "Core"))
     text += family.declarations + f"n = {finding.size}\n" * family.is_sized
-    taken = set(map(declared_name, family.declarations.splitlines()))
-    a, b, w = (next(name for count in itertools.count() if (name := x + "_" * count) not in taken) for x in "ABW")
+    if finding.breach:
+        return text + _contradiction(finding.breach)
+    a, b, w = _free_names("ABW", family.declarations)
 
     def code(tree: templates.Node) -> str:
         return julia_code(tree, finding.size, family.declarations)
@@ -36,15 +39,49 @@ def reproducer(finding: Finding) -> str:
         sides = {a: family.left, b: family.right}
         return text + "".join(f"{name} = {code(side)}\n" for name, side in sides.items() if side.children)
     text += f"{a} = {code(family.left)}\n"
-    if family.operation == DISPATCH:
+    if family.operation in (DISPATCH, SELECT):
         signatures = templates.at_size(family.right, finding.size).parts
         return text + f"@show [{a} <: S for S in [{', '.join(map(str, signatures))}]]\n"
     return text + f"{b} = {code(family.right)}\n" + _question(finding, a, b, w)
 
 
+def _free_names(wanted: Iterable[str], declarations: str) -> list[str]:
+    taken = set(map(declared_name, declarations.splitlines()))
+    return [next(name for count in itertools.count() if (name := x + "_" * count) not in taken) for x in wanted]
+
+
+def _claim(claim: Claim, names: Sequence[str]) -> str:
+    first, second, *rest = [names[place] for place in claim.places]
+    if claim.operation == INTERSECT:
+        return f"typeintersect({first}, {second}) {'!=' if claim.answer else '=='} Union{{}}"
+    if claim.operation == SPECIFICITY:
+        return f"{'' if claim.answer else '!'}Base.morespecific({first}, {second})"
+    text = f"{rest[0]} <: typeintersect({first}, {second})" if claim.operation == KEEPS else f"{first} <: {second}"
+    return text if claim.answer else f"!({text})"
+
+
+def _contradiction(breach: Breach, verdict: bool = True) -> str:
+    names = _free_names([chr(ord("A") + n % 26) * (1 + n // 26) for n in range(len(breach.types))], breach.declarations)
+    lines = [f"{name} = {tree}" for name, tree in zip(names, breach.types, strict=True)]
+    if breach.claims[0].operation == SELECT:
+        for function, claim in zip("fg", breach.claims, strict=False):
+            lines.append("; ".join(f"{function}(::{names[place]}) = nothing" for place in claim.places[1:]))
+        lines.append(f"chosen(h) = try which(h, Tuple{{{names[0]}}}).sig.parameters[2] catch; nothing end")
+        lines.append("chosen(f) != chosen(g)")
+    else:
+        lines.append(" && ".join(_claim(claim, names) for claim in breach.claims))
+    return "\n".join(lines) + (f' && error("wrong answer: this breaks {breach.law}")\n' if verdict else "  # true")
+
+
+def in_julia(finding: Finding) -> str:
+    """The query alone, for a summary."""
+    return _contradiction(finding.breach, verdict=False) if finding.breach else wording.in_julia(finding.family)
+
+
 def _question(finding: Finding, a: str, b: str, w: str) -> str:
     evidence, meets = finding.evidence, finding.family.operation == INTERSECT
     operation = f"typeintersect({a}, {b})" if meets else f"{a} <: {b}"
+    operation = f"Base.morespecific({a}, {b})" if finding.family.operation == SPECIFICITY else operation
     if "witness" in evidence:
         lost = f"{w} <: {b} && !({w} <: {operation})" if meets else f"{operation} && !({w} <: {b})"
         return (
@@ -70,23 +107,42 @@ def _plain(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>#|&@])", r"\\\1", " ".join(text.split()))
 
 
+def _times(finding: Finding) -> str:
+    assert finding.growth is not None
+    ours = dict((finding.solver or {}).get("points", []))
+    rows = [(n, f"{seconds * 1000:.3f}") for n, seconds in finding.growth["points"][-3:]]
+    rows.append((finding.size, "crashed" if finding.kind == "crash" else f"over {finding.growth['timeout'] * 1000:g}"))
+    lines = [f"| n | {_plain(finding.target)} (ms) | julia-subtyping (ms) |", "|--:|--:|--:|"]
+    lines += [f"| {n} | {time} | {f'{ours[n] * 1000:.3f}' if n in ours else ''} |" for n, time in rows]
+    return "\n".join(lines) + "\n"
+
+
+def versions_of(finding: Finding) -> list[str]:
+    """A line for each version that was tried, oldest first."""
+    state = {"timeout": "slow", "crash": "crashes", "disagreement": "differs"}.get(finding.kind, "wrong")
+    lines = [f"{finding.target} {finding.target_version}: {state}"]
+    for other in finding.versions:
+        is_right = other["state"] == "quick" and finding.kind not in ("timeout", "crash")
+        lines.append(
+            f"{other['target']} {other['version']}: {'right' if is_right else other['state']} ({other['detail']})"
+        )
+    return sorted(lines, key=lambda line: list(map(int, re.findall(r"\d+", re.split(r":| \(", line)[0]))))
+
+
 def issue_text(finding: Finding) -> str:
     """Markdown that is ready for an issue tracker."""
-    sections = [
-        f"# {_plain(finding.headline)}: {finding.cause}\n",
-        _fenced(f"{finding.family}\n\n{finding.measurement}", "text"),
-    ]
+    sections = [f"# {' '.join(finding.title.split())}\n"]
+    if finding.family.is_sized:
+        sections.append(_fenced(in_julia(finding), "julia"))
     sections += ["## Reproducer\n", _fenced(reproducer(finding), "julia")]
     if finding.growth and finding.growth["points"]:
-        ours = dict((finding.solver or {}).get("points", []))
-        rows = [(n, f"{seconds * 1000:.3f}") for n, seconds in finding.growth["points"]]
-        rows.append(
-            (finding.size, "crashed" if finding.kind == "crash" else f"over {finding.growth['timeout'] * 1000:g}")
-        )
-        lines = [f"| n | {_plain(finding.target)} (ms) | solver (ms) |", "|--:|--:|--:|"]
-        lines += [f"| {n} | {time} | {f'{ours[n] * 1000:.3f}' if n in ours else ''} |" for n, time in rows]
-        sections += ["## Growth\n", "\n".join(lines) + "\n"]
-    versions = (
-        f"{finding.target} {finding.target_version}; julia-subtyping {finding.package_version}; seed {finding.seed}"
-    )
-    return "\n".join([*sections, "## Versions\n", _plain(versions) + "\n"])
+        sections += ["## Growth\n", _times(finding)]
+    if finding.stack:
+        sections += [
+            "## Hot functions\n",
+            "These recur in samples of the stack:\n",
+            _fenced("\n".join(finding.stack), "text"),
+        ]
+    versions = "".join(f"- {_plain(line)}\n" for line in versions_of(finding))
+    credit = _plain(f"Found by the fuzzer of julia-subtyping {finding.package_version}, with seed {finding.seed}.")
+    return "\n".join([*sections, "## Versions\n", versions, credit + "\n"])

@@ -1,100 +1,124 @@
 """A whole run: rounds on an executor until the budget is spent, with each finding saved as it comes."""
 
+import contextlib
 import os
 import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
 from typing import Final
 
 from ..errors import UsageError
-from ..queries.families import Family
+from ..queries.families import SUBTYPE
 from ..results.findings import Finding
 from ..results.report import Report
-from ..targets.target import REFERENCE, Target
-from .executors import executor_for
-from .hunt import Group, Outcome, Task, hunt
+from ..targets.target import JULIA, Target, builds_of
+from .batches import Batches
+from .executors import Jobs, jobs_for
+from .hunt import Hunt
+from .rounds import Group, Outcome, Plan, Task
 
 _TICK_SECONDS: Final = 0.25
 _SHORTEST_ROUND: Final = 0.3
 # A checker may know only some shapes, so a few refusals in a row do not show that it is broken.
 _ENOUGH_REFUSALS: Final = 100
+# The part of a target's time that goes to batches. Julia gets through many more in a second than a Python checker.
+_BATCH_SHARE: Final = 0.5
+_BATCH_SHARE_IN_JULIA: Final = 0.2
+# No search for growth starts in this many last timeouts, since there would be no time to shrink what it found.
+_CLOSING_TIMEOUTS: Final = 4
+_MOST_LOSSES_IN_A_ROW: Final = 10
 
 
-@dataclass(frozen=True)
-class Plan:
-    targets: tuple[str, ...]
-    budget: float
-    seed: int
-    timeout: float
-    memory_cap: int
-    max_size: int
-    jobs: int | None = None
-    scheduler: str | None = None
-    seeds: tuple[Family, ...] = ()
+def _round(task: Task, is_batch: bool) -> Outcome:
+    return (Batches if is_batch else Hunt)(task).run()
 
 
-def run_campaign(plan: Plan, report: Report, started: float, progress: Callable[[Finding | None], None]) -> list[str]:
-    """Returns its warnings. `started` is when the budget began, on the monotonic clock."""
-    names = {}
-    for spec in plan.targets:
-        # A broken target is reported at once, and not after the others have had their turn.
-        with Target(spec, plan.memory_cap) as target:
-            names[spec] = target.name, target.version
-    report.begin(plan.seed, list(names.values()))
-    deadline, run = started + plan.budget, os.urandom(8).hex()
-    repeats: dict[str, Counter[Group]] = {spec: Counter() for spec in plan.targets}
-    spent = dict.fromkeys(plan.targets, 0.0)
-    asked, answered = Counter[str](), Counter[str]()
-    refusals: dict[str, str] = {}
-    running: dict[Future[Outcome], tuple[str, float]] = {}
+def _introduced(plan: Plan) -> tuple[dict[str, Target], dict[str, str]]:
+    """A broken target is reported at once, and not after the others have had their turn."""
+    with contextlib.ExitStack() as stack:
+        specs = [*plan.targets, *filter(None, [plan.baseline])]
+        targets = {spec: stack.enter_context(Target(spec, plan.memory_cap)) for spec in specs}
+    builds = builds_of(list(targets.values()))
+    for spec, target in targets.items():
+        target.name_build(builds[spec])
+    return targets, builds
 
-    def next_task() -> Task:
-        # The reference is slow by design, so once it has shown that, its share of the time falls.
-        def share(spec: str) -> float:
-            busy = sum(1 for other, _ in running.values() if other == spec)
-            return (spent[spec] + busy) * ((1 + len(report.of(*names[spec]))) / 5 if spec == REFERENCE else 1)
 
-        spec = min(plan.targets, key=share)
-        report.rounds += 1
-        known, left = report.of(*names[spec]), deadline - time.monotonic()
-        return Task(
-            run,
-            spec,
-            plan.seed,
-            report.rounds,
-            left,
-            plan.timeout,
-            plan.memory_cap,
-            plan.max_size,
-            known,
-            repeats[spec].copy(),
-            plan.seeds,
-        )
+class Campaign:
+    def __init__(self, plan: Plan, report: Report, started: float, progress: Callable[[Finding | None], None]) -> None:
+        """`started` is when the budget began, on the monotonic clock."""
+        self._plan, self._report, self._progress = plan, report, progress
+        self._deadline, self._run = started + plan.budget, os.urandom(8).hex()
+        self._targets, self._builds = _introduced(plan)
+        self._repeats: dict[str, Counter[Group]] = {spec: Counter() for spec in plan.targets}
+        self._spent = {(spec, is_batch): 0.0 for spec in plan.targets for is_batch in (False, True)}
+        self._refused, self._answered = Counter[str](), Counter[str]()
+        self._refusals: dict[str, str] = {}
+        self._running: dict[Future[Outcome], tuple[tuple[str, bool], float]] = {}
+        self._losses = 0
 
-    with executor_for(run, plan.jobs, plan.scheduler) as (executor, jobs):
-        while time.monotonic() < deadline + (min(1.0, plan.budget / 30) if running else -_SHORTEST_ROUND):
-            while len(running) < jobs and time.monotonic() < deadline - _SHORTEST_ROUND:
-                task = next_task()
-                running[executor.submit(hunt, task)] = task.target, time.monotonic()
-            for future in wait(running, _TICK_SECONDS, FIRST_COMPLETED).done:
-                spec, began = running.pop(future)
-                outcome = future.result()
-                spent[spec] += time.monotonic() - began
-                repeats[spec] += outcome.repeats
-                asked[spec] += outcome.queries
-                answered[spec] += outcome.answered
-                refusals[spec] = outcome.last_refusal[:200] or refusals.get(spec, "")
-                report.families += outcome.families
-                report.queries += outcome.queries
-                if outcome.finding is not None and report.add(outcome.finding):
-                    progress(outcome.finding)
-            progress(None)
-    warnings = []
-    for spec in [spec for spec in plan.targets if not answered[spec] and not report.of(*names[spec])]:
-        why = f"it refused all {asked[spec]} queries ({refusals[spec]})" if refusals.get(spec) else "the budget ran out"
-        warnings.append(f"nothing was tested on {spec}: {why}")
-        if asked[spec] >= _ENOUGH_REFUSALS:
-            raise UsageError(warnings[-1])
-    return warnings
+    def run(self) -> None:
+        plan, report = self._plan, self._report
+        targets = [self._targets[spec] for spec in plan.targets]
+        slow = [target.name for target in targets if target.is_slow_by_design]
+        report.begin(plan.seed, [(target.name, target.version) for target in targets], slow)
+        with jobs_for(self._run, plan.jobs, plan.scheduler, report.warnings.append) as jobs:
+            while self._left() > (-min(1.0, plan.budget / 30) if self._running else _SHORTEST_ROUND):
+                while len(self._running) < jobs.count and self._left() > _SHORTEST_ROUND:
+                    work = min(self._spent, key=self._share)
+                    self._running[jobs.submit(_round, self._task(work[0]), work[1])] = work, time.monotonic()
+                for future in wait(self._running, _TICK_SECONDS, FIRST_COMPLETED).done:
+                    self._collect(jobs, future)
+                self._progress(None)
+        for spec in [spec for spec in plan.targets if not self._answered[spec] and not self._known(spec)]:
+            refusal = self._refusals.get(spec)
+            why = f"it refused all {self._refused[spec]} queries ({refusal})" if refusal else "the budget ran out"
+            report.warnings.append(f"nothing was tested on {spec}: {why}")
+            if self._refused[spec] >= _ENOUGH_REFUSALS:
+                raise UsageError(report.warnings.pop())
+
+    def _left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def _known(self, spec: str) -> tuple[Finding, ...]:
+        return self._report.of(self._targets[spec].name, self._targets[spec].version)
+
+    def _share(self, work: tuple[str, bool]) -> tuple[bool, float]:
+        """The least goes next."""
+        (spec, is_batch), target = work, self._targets[work[0]]
+        is_closing = self._left() < min(_CLOSING_TIMEOUTS * self._plan.timeout, self._plan.budget / 10)
+        part = _BATCH_SHARE_IN_JULIA if target.name == JULIA else _BATCH_SHARE
+        busy = sum(1 + time.monotonic() - began for other, began in self._running.values() if other == work)
+        used = (self._spent[work] + busy) / (part if is_batch else 1 - part)
+        if target.is_slow_by_design and not is_batch:  # once it has shown that, its share falls
+            used *= (1 + sum(not known.law for known in self._known(spec))) / 2
+        return SUBTYPE not in target.operations if is_batch else is_closing, used
+
+    def _task(self, spec: str) -> Task:
+        self._report.rounds += 1
+        plan, name = self._plan, self._targets[spec].name
+        versions = tuple(other for other in plan.targets if other != spec and self._targets[other].name == name)
+        known, repeats = self._known(spec), self._repeats[spec].copy()
+        return Task(self._run, plan, self._builds, spec, versions, self._report.rounds, self._left(), known, repeats)
+
+    def _collect(self, jobs: Jobs, future: Future[Outcome]) -> None:
+        work, began = self._running.pop(future)
+        spec, report, outcome = work[0], self._report, jobs.result(future)
+        self._spent[work] += time.monotonic() - began
+        self._losses = self._losses + 1 if outcome is None else 0
+        if self._losses > _MOST_LOSSES_IN_A_ROW:
+            raise RuntimeError(f"{self._losses} jobs in a row were lost")
+        if outcome is None:
+            return
+        self._repeats[spec] += outcome.repeats
+        self._refused[spec] += outcome.refused
+        self._answered[spec] += outcome.answered
+        self._refusals[spec] = outcome.last_refusal[:200] or self._refusals.get(spec, "")
+        report.families += outcome.families
+        report.queries += outcome.queries
+        report.compared += outcome.compared
+        report.differed += outcome.differed
+        report.laws = list(dict.fromkeys([*report.laws, *outcome.laws]))
+        for finding in filter(report.add, outcome.findings):
+            self._progress(finding)

@@ -1,65 +1,121 @@
-"""Where rounds run: in processes on this machine, or on a Dask cluster. Both are an `Executor`."""
+"""Where rounds run: in processes on this machine, or on a Dask cluster. A job that is lost is replaced."""
 
 import contextlib
-import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
-from multiprocessing.connection import wait
-from typing import Final
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Future
+from typing import Any, Final, Protocol
+
+import loky
 
 from ..errors import UsageError
-from .hunt import stop_workers
+from .rounds import Outcome, stop_workers
 
 _CONNECT_SECONDS: Final = 10
+_WATCH_SECONDS: Final = 0.2
+_Warn = Callable[[str], None]
+
+
+class Jobs(Protocol):
+    count: int  # of rounds to keep running
+
+    def submit(self, work: Callable[..., Outcome], *arguments: object) -> Future[Outcome]: ...
+
+    def result(self, future: Future[Outcome]) -> Outcome | None:
+        """None if the job was lost."""
+
+    def close(self) -> None: ...
 
 
 @contextlib.contextmanager
-def executor_for(run: str, jobs: int | None, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
-    """An executor, and the number of rounds to keep running on it. No worker outlives the block."""
-    with _cluster(run, scheduler, jobs) if scheduler else _processes(jobs or 1) as result:
-        yield result
+def jobs_for(run: str, count: int | None, scheduler: str | None, warn: _Warn) -> Iterator[Jobs]:
+    """No worker outlives the block."""
+    jobs: Jobs = _Cluster(run, scheduler, count, warn) if scheduler else _Processes(count or 1, warn)
+    with contextlib.closing(jobs):
+        yield jobs
 
 
-def _die_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-
+def _die_with(parent: int) -> None:
     def watch() -> None:
-        wait([parent.sentinel])
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 
-@contextlib.contextmanager
-def _processes(jobs: int) -> Iterator[tuple[Executor, int]]:
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _die_with_parent)
-    try:
-        yield pool, jobs
-    finally:
-        # Each worker's watchdog kills it when the process that started it ends.
-        for child in set(multiprocessing.active_children()) - others:
-            child.kill()
-        pool.shutdown(cancel_futures=True)
+class _Processes:
+    """A pool for each job, since a pool that loses one process gives up all its work.
 
+    loky's, unlike the standard library's, does not run the caller's script again in each process.
+    """
 
-@contextlib.contextmanager
-def _cluster(run: str, address: str, jobs: int | None) -> Iterator[tuple[Executor, int]]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise UsageError('--scheduler needs Dask: run `pip install ".[cluster]"` in the clone') from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise UsageError(f"cannot reach the scheduler at {address}: {error}") from None
-    with client:
+    def __init__(self, count: int, warn: _Warn) -> None:
+        self.count, self._warn = count, warn
+        self._idle: list[Any] = []
+        self._busy: dict[Future[Outcome], Any] = {}
+
+    def submit(self, work: Callable[..., Outcome], *arguments: object) -> Future[Outcome]:
+        pool = self._idle.pop() if self._idle else None
+        pool = pool or loky.ProcessPoolExecutor(1, initializer=_die_with, initargs=(os.getpid(),))
         try:
-            yield client.get_executor(pure=False), jobs or max(1, sum(client.nthreads().values()))
-        finally:
-            client.run(stop_workers, run)
+            future: Future[Outcome] = pool.submit(work, *arguments)
+        except BrokenExecutor as error:
+            future = Future()
+            future.set_exception(error)
+        self._busy[future] = pool
+        return future
+
+    def result(self, future: Future[Outcome]) -> Outcome | None:
+        pool = self._busy.pop(future)
+        if isinstance(future.exception(), BrokenExecutor):
+            self._warn("a job's process died, and was replaced; its round is lost, and no saved finding is")
+            pool.shutdown(kill_workers=True)
+            return None
+        self._idle.append(pool)
+        return future.result()
+
+    def close(self) -> None:
+        for pool in [*self._idle, *self._busy.values()]:
+            pool.shutdown(kill_workers=True)
+
+
+class _Cluster:
+    def __init__(self, run: str, address: str, count: int | None, warn: _Warn) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise UsageError('--scheduler needs Dask: run `pip install ".[cluster]"` in the clone') from None
+        try:
+            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"cannot reach the scheduler at {address}: {error}") from None
+        self._run, self._warn, self._lost = run, warn, (distributed.KilledWorker, CancelledError)
+        self._executor, self._workers = self._client.get_executor(pure=False), self._client.nthreads()
+        self.count = count or max(1, sum(self._workers.values()))
+
+    def submit(self, work: Callable[..., Outcome], *arguments: object) -> Future[Outcome]:
+        future: Future[Outcome] = self._executor.submit(work, *arguments)
+        return future
+
+    def _note_losses(self) -> None:
+        """Dask hands a lost worker's round to another by itself."""
+        before, self._workers = self._workers, self._client.nthreads()
+        for address in before.keys() - self._workers.keys():
+            self._warn(f"the Dask worker at {address} was lost, and its rounds went to the others")
+
+    def result(self, future: Future[Outcome]) -> Outcome | None:
+        self._note_losses()
+        try:
+            return future.result()
+        except self._lost:
+            return None
+
+    def close(self) -> None:
+        with self._client, contextlib.suppress(OSError):
+            self._note_losses()
+            self._client.run(stop_workers, self._run, on_error="ignore")

@@ -5,17 +5,31 @@ that it confirms itself, and any other difference is a disagreement.
 """
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Final
 
 import subtyping
 
+from ..queries import templates
 from ..queries.editing import union_free_members
-from ..queries.families import CONSTRUCT, DISPATCH, INTERSECT, SUBTYPE, Family, Query, universe_of
+from ..queries.families import (
+    AMBIGUOUS,
+    CONSTRUCT,
+    DISPATCH,
+    EXPLAIN,
+    INTERSECT,
+    NO_METHOD,
+    SUBTYPE,
+    Family,
+    Query,
+    table_changes,
+    universe_of,
+)
+from ..results.findings import WRONG_ANSWER
 from ..targets.target import ANSWERED, CRASH, REFERENCE, SOLVER, TIMEOUT, Target
 from . import growth
 
-WRONG_ANSWER: Final = "wrong-answer"
 DISAGREEMENT: Final = "disagreement"
 _MAX_MEMBERS: Final = 81
 _SECOND_OPINION_STEPS: Final = 20_000
@@ -33,6 +47,7 @@ class Symptom:
     climb: growth.Climb | None = None
     # For an answer: what the target said, and the witness or the members that it contradicts itself on.
     evidence: dict[str, Any] = field(default_factory=dict)
+    stack: tuple[str, ...] = ()
 
 
 def growth_symptom(family: Family, climb: growth.Climb) -> Symptom | None:
@@ -53,10 +68,12 @@ def confirmed(target: Target, symptom: Symptom, timeout: float, largest: int = 0
     if symptom.kind == TIMEOUT and symptom.family.is_sized:
         hangs_at = growth.size_at(symptom.climb.points, _MARGIN * timeout) or size + 4
         size = max(size, min(max(hangs_at, size + 2), max(largest, _LARGEST_CONFIRMATION)))
-    reply = target.ask(symptom.family.at(size), timeout)
+    reply = target.ask(symptom.family.at(size), timeout, sample=True)
+    if reply.status == CRASH != symptom.kind:  # the worker may have been killed from outside
+        reply = target.ask(symptom.family.at(size), timeout, sample=True)
     if reply.status not in (TIMEOUT, CRASH) or reply.while_building != (symptom.family.operation == CONSTRUCT):
         return None
-    return replace(symptom, kind=reply.status, size=size, detail=reply.message)
+    return replace(symptom, kind=reply.status, size=size, detail=reply.message, stack=reply.stack)
 
 
 def answer_symptom(target: Target, family: Family, timeout: float) -> Symptom | None:
@@ -73,7 +90,8 @@ def answer_symptom(target: Target, family: Family, timeout: float) -> Symptom | 
         return Symptom(WRONG_ANSWER, family, 1, detail, None, {"answer": reply.answer, **evidence})
 
     if family.operation == DISPATCH:
-        return None if reply.answer else wrong(reply.message)
+        fault = dispatch_fault(query, reply.selected)
+        return wrong(fault) if fault else None
     if family.operation == INTERSECT:
         lost = query.witness and reply.keeps_witness is False
         if query.witness and lost and says(query.witness, query.left) and says(query.witness, query.right):
@@ -81,7 +99,10 @@ def answer_symptom(target: Target, family: Family, timeout: float) -> Symptom | 
                 f"the intersection loses {query.witness}, which it says is below both sides", witness=query.witness
             )
         return None
-    opinion = _second_opinion(target, query)
+    universe = universe_of(query.universe, query.declarations)
+    opinion = (
+        second_opinion(target, query.left, query.right, universe) if family.operation in (SUBTYPE, EXPLAIN) else None
+    )
     if opinion is None or opinion == reply.answer:
         return None
     if reply.answer:
@@ -100,14 +121,35 @@ def answer_symptom(target: Target, family: Family, timeout: float) -> Symptom | 
     return Symptom(DISAGREEMENT, family, 1, detail, None, {"answer": reply.answer})
 
 
-def _second_opinion(target: Target, query: Query) -> bool | None:
+def second_opinion(
+    target: Target, left: subtyping.Term | str, right: subtyping.Term | str, universe: subtyping.Universe | None = None
+) -> bool | None:
     """The reference's answer for the solver, and the solver's for every other target."""
-    decide = subtyping.reference_is_subtype if target.spec == SOLVER else subtyping.is_subtype
-    universe = universe_of(query.universe, query.declarations)
     try:
-        return decide(query.left, query.right, universe=universe, budget=subtyping.Budget(_SECOND_OPINION_STEPS))
+        if target.spec != SOLVER and isinstance(left, subtyping.Term):
+            return subtyping.is_subtype(left, right)  # a pool's types are small
+        decide = subtyping.reference_is_subtype if target.spec == SOLVER else subtyping.is_subtype
+        return decide(left, right, universe=universe, budget=subtyping.Budget(_SECOND_OPINION_STEPS))
     except subtyping.SubtypingError:
         return None
+
+
+def dispatch_fault(query: Query, selected: Sequence[int]) -> str:
+    """How a table's selections differ from a plain scan while methods come and go. Empty if they do not."""
+    parse = universe_of(query.universe, query.declarations).parse
+    call, signatures = parse(query.left), [parse(str(part)) for part in templates.parse(query.right).parts]
+    present: list[subtyping.Term] = []
+    for (adding, number), chosen in zip(table_changes(len(signatures)), selected, strict=False):
+        signature = signatures[number]
+        present = [other for other in present if not subtyping.is_equivalent(other, signature)] + [signature] * adding
+        rivals = [other for other in present if subtyping.is_subtype(call, other)]
+        winners = [one for one in rivals if all(one is two or subtyping.more_specific(one, two) for two in rivals)]
+        expected: list[object] = [*winners] or ["ambiguous" if rivals else "no method"]
+        found = {AMBIGUOUS: "ambiguous", NO_METHOD: "no method", **dict(enumerate(signatures))}.get(chosen)
+        if found not in expected:
+            change = "adding" if adding else "removing"
+            return f"after {change} {signature}: the table gives {found}, and a scan {expected[0]}"
+    return ""
 
 
 def _counterexample(query: Query) -> str | None:

@@ -12,11 +12,12 @@ import subtyping
 
 from ..errors import OutOfTime
 from ..queries import shapes
-from ..queries.editing import spelled_out, with_plain_variables
-from ..queries.families import CONSTRUCT, DISPATCH, Family
+from ..queries.editing import on_base_types, spelled_out
+from ..queries.families import CONSTRUCT, Family
 from ..queries.rolling import rolled
-from ..queries.templates import Node, depth, rewrite, walk
+from ..queries.templates import depth, walk
 from ..results.findings import Finding
+from ..targets.sampling import can_sample
 from ..targets.target import ANSWERED, JULIA, SOLVER, TIMEOUT, Target
 from . import growth, oracles
 from .oracles import Symptom
@@ -24,29 +25,40 @@ from .shrinking import shrink
 
 # While sizes climb, an engine other than the solver that needs this long is flagged without waiting for the timeout.
 _PROBE_SECONDS: Final = 0.3
-# Julia's own types that can stand in for the fuzzer's. It sorts the members of a union, so their names can matter.
-_BASE_NAMES: Final = {"Animal": "Real", "Duo": "Pair", "Tag": "Val", "Holder": "AbstractVector", "Jar": "Vector"}
-_BASE_CHOICES: Final = (
-    {"Cat": "Int", "Dog": "Float64", "Rock": "String", "Box": "Ref"},
-    {"Cat": "Float64", "Dog": "Int", "Rock": "Nothing", "Box": "Some"},
-    {"Cat": "Missing", "Dog": "Nothing", "Rock": "Int", "Box": "Val"},
-)
+# A query of this length can be sampled, and does not cost the worker its life.
+_SAMPLED_SECONDS: Final = 0.12
 
 
 class Reducer:
-    def __init__(self, target: Target, timeout: float, largest: int) -> None:
-        """`timeout` is the time that counts as a hang, and `largest` the size up to which a family is grown."""
+    def __init__(self, target: Target, timeout: float, largest: int, baseline: Target | None = None) -> None:
+        """`timeout` is the time that counts as a hang, and `largest` the size up to which a family is grown.
+
+        With a `baseline`, a symptom counts only if that target is free of it.
+        """
         self._target, self._timeout, self._largest = target, timeout, largest
         self._probe = timeout if target.spec == SOLVER else min(timeout, _PROBE_SECONDS)
+        self._harmless: set[Family] = set()
+        self._baseline = baseline and Reducer(baseline, timeout, largest)
 
     def examine(self, family: Family, largest: int | None = None) -> tuple[Symptom | None, float]:
         """What is wrong with the target on this family, and the degree of its growth."""
-        if not family.is_sized:
-            return oracles.answer_symptom(self._target, family, self._timeout), 0.0
-        climb = growth.climb(self._target, family, self._probe, largest or self._largest)
-        if family.operation == DISPATCH and climb.reply.status == ANSWERED and not climb.reply.answer:
-            return self.examine(family.fixed_at(climb.size))
-        return oracles.growth_symptom(family, climb), climb.degree
+        if family.is_sized:
+            climb = growth.climb(self._target, family, self._probe, largest or self._largest)
+            symptom, degree = oracles.growth_symptom(family, climb), climb.degree
+        else:
+            symptom, degree = oracles.answer_symptom(self._target, family, self._timeout), 0.0
+        if symptom and self._baseline and not self._baseline.is_fine_on(family):
+            return None, 0.0
+        return symptom, degree
+
+    def is_fine_on(self, family: Family) -> bool:
+        self._target.start()
+        refused = self._target.refused
+        return (
+            family.operation in self._target.operations
+            and not self.examine(family)[0]
+            and self._target.refused == refused
+        )
 
     def growing(self, queries: Sequence[Family], deadline: float) -> Symptom | None:
         """A family that repeats parts of one of these queries, and on which the target's time grows steeply."""
@@ -63,35 +75,38 @@ class Reducer:
         small, finished = shrink(symptom, self._keeping(symptom), deadline)
         if small.kind == TIMEOUT and not small.family.is_sized and (sized := self.growing([small.family], deadline)):
             small, finished = shrink(sized, self._keeping(sized), deadline)
-        plainer = map(self._keeping(small), self._plainer(small.family) if finished else ())
+        if finished and small.family.is_sized and self._target.name == JULIA and can_sample():
+            # The shape is only a guess at the cause. What has another shape and the same stack is the same fault.
+            smaller, finished = shrink(small, self._keeping(small, any_shape=True), deadline)
+            small = smaller if smaller is small or self.stack_of(smaller) == self.stack_of(small) else small
+        plainer = map(self._keeping(small), self._plainer(small.family))
         return next(filter(None, plainer), small), finished
 
-    def _keeping(self, symptom: Symptom) -> Callable[[Family], Symptom | None]:
+    def _keeping(self, symptom: Symptom, any_shape: bool = False) -> Callable[[Family], Symptom | None]:
         original, cause = symptom.family, shapes.likely_cause(symptom.family)
 
         def still_fails(family: Family) -> Symptom | None:
             # Keeping the cause stops a rare failure from shrinking into a common one.
-            if family.is_sized != original.is_sized or (family.is_sized and shapes.likely_cause(family) != cause):
+            is_alike = any_shape or not family.is_sized or shapes.likely_cause(family) == cause
+            if family.is_sized != original.is_sized or not is_alike or family in self._harmless:
                 return None
             smaller = self.examine(family, min(self._largest, 2 * symptom.size + 4))[0]
+            self._harmless.update([family] * (smaller is None))
             same = smaller and (smaller.kind, smaller.family.operation) == (symptom.kind, original.operation)
             return smaller if same else None
 
         return still_fails
 
     def _plainer(self, family: Family) -> Iterator[Family]:
-        """The family on Base's types, which need no declaration."""
-        if self._target.name != JULIA:
-            return
-        for choice in _BASE_CHOICES:
-            names = _BASE_NAMES | choice
+        for sides in on_base_types(family.sides) if self._target.knows_base else ():
+            yield replace(family.on(sides), universe="julia")
 
-            def renamed(tree: Node, names: dict[str, str] = names) -> Node:
-                return with_plain_variables(rewrite(tree, lambda p: Node(names.get(p.head, p.head), p.children)))
-
-            sides = renamed(family.left), renamed(family.right)
-            witness = family.witness and renamed(family.witness)
-            yield replace(family, left=sides[0], right=sides[1], witness=witness, universe="julia")
+    def stack_of(self, symptom: Symptom) -> tuple[str, ...]:
+        """The cause of steep growth, where the target is a Julia and gdb can look into it."""
+        size = symptom.climb and growth.size_at(symptom.climb.points, _SAMPLED_SECONDS)
+        if not size or symptom.kind != TIMEOUT or self._target.name != JULIA or not can_sample():
+            return ()
+        return self._target.stack_during(symptom.family.at(size), self._timeout)
 
     def confirmed(self, symptom: Symptom) -> Symptom | None:
         if symptom.family.operation == CONSTRUCT and symptom.family.is_sized:
@@ -116,6 +131,7 @@ class Reducer:
             minimal=minimal,
             growth=measured,
             evidence=symptom.evidence,
+            stack=list(symptom.stack),
             solver=self._beside(symptom, solver) if solver else None,
         )
 

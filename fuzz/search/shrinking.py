@@ -6,8 +6,7 @@ must often change together, so this works on the trees themselves.
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import Final
+from typing import Final, TypeVar
 
 from ..queries.editing import binder_name, is_well_formed, mentioned, tidied
 from ..queries.families import Family
@@ -38,42 +37,50 @@ _MARKERS: Final = (EACH, BEFORE, AFTER, "Vararg", BELOW, BINDER)
 _KNOWN_HEADS: Final = (*_LISTS, *_SIMPLER_NAMES, NEST, "NTuple", "Tag", "Val")
 
 Path = tuple[int, ...]
+_Trees = tuple[Node, ...]
+_Found = TypeVar("_Found")
 
 
 def shrink(symptom: Symptom, examine: Callable[[Family], Symptom | None], deadline: float) -> tuple[Symptom, bool]:
     """The smallest symptom that `examine` accepts, and whether there was time to finish."""
-    tried = {symptom.family}
+    return least(symptom, lambda found: found.family.sides, lambda sides: examine(symptom.family.on(sides)), deadline)
+
+
+def least(
+    start: _Found,
+    trees_of: Callable[[_Found], _Trees],
+    examine: Callable[[_Trees], _Found | None],
+    deadline: float,
+) -> tuple[_Found, bool]:
+    found, tried = start, {trees_of(start)}
     improved = True
     while improved:
         improved = False
-        weight = _weight(symptom.family)
-        for candidate in sorted({c: None for c in _simpler(symptom.family) if c not in tried}, key=_weight):
+        weight = _weight(trees_of(found))
+        for candidate in sorted({c: None for c in _simpler(trees_of(found)) if c not in tried}, key=_weight):
             if _weight(candidate) >= weight:
                 break
             if time.monotonic() > deadline:
-                return symptom, False
+                return found, False
             tried.add(candidate)
             if smaller := examine(candidate):
-                symptom, improved = smaller, True
+                found, improved = smaller, True
                 break
-    return symptom, True
+    return found, True
 
 
-def _weight(family: Family) -> tuple[int, int]:
-    nodes = [part for side in (family.left, family.right, family.witness or ANY) for part in walk(side)]
+def _weight(trees: _Trees) -> tuple[int, int]:
+    nodes = [part for side in trees for part in walk(side)]
     return len(nodes), sum(_RANK.get(part.head, 4) + ("$" in part.head) for part in nodes)
 
 
-def _simpler(family: Family) -> Iterator[Family]:
-    sides = [family.left, family.right] + ([family.witness] if family.witness else [])
+def _simpler(sides: _Trees) -> Iterator[_Trees]:
     variables = _bound(node("", *sides))
-    for trees in _simpler_sides(sides):
+    for trees in map(tuple, _simpler_sides(list(sides))):
+        changed = [tree for tree, side in zip(trees, sides, strict=True) if tree != side]
         # An edit must not turn the name in a binder into a type's, or leave a variable unbound.
-        if all(map(is_well_formed, trees)) and all(
-            mentioned(tree) & variables <= _bound(tree) <= variables for tree in trees
-        ):
-            left, right, *witness = map(tidied, trees)
-            yield replace(family, left=left, right=right, witness=witness[0] if witness else None)
+        if all(is_well_formed(tree) and mentioned(tree) & variables <= _bound(tree) <= variables for tree in changed):
+            yield tuple([tidied(tree) if tree in changed else tree for tree in trees])
 
 
 def _bound(tree: Node) -> set[str]:

@@ -1,35 +1,60 @@
 """Runs one query on our own engines, in this process."""
 
+import contextlib
 import sys
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, Final
 
 import subtyping
 from subtyping import Budget, Term
 
 from ..queries import templates
-from ..queries.families import CONSTRUCT, DISPATCH, EXPLAIN, INTERSECT, Query, universe_of
+from ..queries.families import (
+    AMBIGUOUS,
+    CONSTRUCT,
+    DISPATCH,
+    EXPLAIN,
+    INTERSECT,
+    NO_METHOD,
+    SELECT,
+    SPECIFICITY,
+    SUBTYPE,
+    Query,
+    parsed,
+    table_changes,
+    universe_of,
+)
+from ..queries.laws import KEEPS, is_signature
+
+# In a batch the reference gives up on a query that would hold up the others.
+_BATCH_STEPS: Final = 5_000
 
 
-def run(query: Query, reference: bool = False, on_built: Callable[[float], None] = lambda _: None) -> dict[str, Any]:
+def run(
+    query: Query, reference: bool = False, on_built: Callable[[float], None] = lambda _: None, is_timed: bool = True
+) -> dict[str, Any]:
     """The protocol's reply. Caches start empty, so that the count of steps is the same every time."""
     subtyping.clear_caches()
     started = time.perf_counter()
     parse = universe_of(query.universe, query.declarations).parse
-    texts = map(str, templates.parse(query.right).parts) if query.operation == DISPATCH else [query.right]
+    texts = map(str, templates.parse(query.right).parts) if query.operation in (DISPATCH, SELECT) else [query.right]
     left, rights = parse(query.left), [parse(text) for text in texts]
     witness = parse(query.witness) if query.witness else None
     on_built(time.perf_counter() - started)
     subtyping.clear_caches()
-    # The reference is there to be timed out, so only the clock limits it.
-    budget = Budget(sys.maxsize) if reference else Budget()
+    # In a worker the reference is there to be timed out, so only the clock limits it.
+    budget = Budget(sys.maxsize if is_timed else _BATCH_STEPS) if reference else Budget()
     started = time.perf_counter()
     reply: dict[str, Any] = {"answer": True}
     if query.operation == DISPATCH:
-        note = _dispatch_fault(left, rights)
-        return {"answer": not note, "note": note, "seconds": time.perf_counter() - started}
-    if query.operation == INTERSECT:
+        reply |= _selections(left, rights, table_changes(len(rights)))
+    elif query.operation == SELECT:
+        call, *signatures = map(subtyping.tuple_of, [left, *rights])
+        reply |= _selections(call, signatures, [(True, number) for number in range(len(rights))])
+    elif query.operation == SPECIFICITY:
+        reply["answer"] = subtyping.more_specific(left, rights[0], budget=budget)
+    elif query.operation == INTERSECT:
         meet = subtyping.intersect(left, rights[0], budget=budget)
         reply["answer"] = meet is not subtyping.BOTTOM
         if witness is not None:
@@ -40,33 +65,54 @@ def run(query: Query, reference: bool = False, on_built: Callable[[float], None]
     elif query.operation != CONSTRUCT:
         decide = subtyping.reference_is_subtype if reference else subtyping.is_subtype
         reply["answer"] = decide(left, rights[0], budget=budget)
-    return reply | {"seconds": time.perf_counter() - started, "steps": budget.steps}
+    return {"seconds": time.perf_counter() - started, "steps": budget.steps} | reply
 
 
-def _dispatch_fault(call: Term, signatures: list[Term]) -> str:
-    """How an indexed, cached table differs from a plain scan while methods come and go. Empty if it does not."""
-    table = subtyping.MethodTable()
-    present: list[Term] = []
-    applies = {signature: subtyping.is_subtype(call, signature) for signature in signatures}
-    for adding, signature in [(True, s) for s in signatures] + [(False, s) for s in signatures[::2]]:
-        others = [other for other in present if not subtyping.is_equivalent(other, signature)]
-        if adding:
-            table.add(signature, None)
-        elif others != present:
-            table.remove(signature)
-        present = others + [signature] * adding
-        applicable = [other for other in present if applies[other]]
-        winners = [
-            one for one in applicable if all(one is two or subtyping.more_specific(one, two) for two in applicable)
-        ]
-        expected: object = winners[0] if winners else "ambiguous" if applicable else "no method"
+def _selections(call: Term, signatures: list[Term], changes: list[tuple[bool, int]]) -> dict[str, Any]:
+    """What an indexed, cached table selects after each change."""
+    table, selected, budgets = subtyping.MethodTable(), [], []
+    for adding, number in changes:
+        budgets += [Budget(), Budget()]
+        with contextlib.nullcontext() if adding else contextlib.suppress(subtyping.NoMethodError):
+            table.add(signatures[number], number, budget=budgets[-2]) if adding else table.remove(signatures[number])
         try:
-            selected: object = table.lookup(call).method.signature
-        except subtyping.AmbiguityError:
-            selected = "ambiguous"
-        except subtyping.NoMethodError:
-            selected = "no method"
-        if selected != expected and selected not in winners:
-            change = "adding" if adding else "removing"
-            return f"after {change} {signature}: the table gives {selected}, and a scan {expected}"
-    return ""
+            selected.append(table.lookup(call, budget=budgets[-1]).method.value)
+        except (subtyping.AmbiguityError, subtyping.NoMethodError) as error:
+            selected.append(AMBIGUOUS if isinstance(error, subtyping.AmbiguityError) else NO_METHOD)
+    return {"selected": selected, "steps": sum(budget.steps for budget in budgets)}
+
+
+def _cell(question: Callable[..., object], *types: Term | None) -> str:
+    try:
+        return "?" if None in types else "01"[bool(question(*types))]
+    except subtyping.Undecided:
+        return "?"
+
+
+def rows(request: dict[str, str], reference: bool) -> Iterator[dict[str, str]]:
+    """The protocol's replies to a batch."""
+    texts, met = request["types"].split("\n"), int(request["met"])
+    types = [parsed(text, request["universe"], request["declarations"]) for text in texts]
+    signatures = [term if is_signature(text) else None for text, term in zip(texts, types, strict=True)]
+    for number, (left, signature) in enumerate(zip(types, signatures, strict=True)):
+        if reference:
+            yield {SUBTYPE: "".join([_cell(_by_reference, left, right) for right in types])}
+            continue
+        row = {SUBTYPE: "".join([_cell(subtyping.is_subtype, left, right) for right in types])}
+        row[SPECIFICITY] = "".join([_cell(subtyping.more_specific, signature, other) for other in signatures])
+        meets = [_meet(left, right) for right in types[: met if number < met else 0]]
+        row[INTERSECT] = "".join([meet for meet, _ in meets]).ljust(len(types), "?")
+        row[KEEPS] = "".join([keeps for _, keeps in meets]).ljust(len(types), "?")
+        yield row
+
+
+def _by_reference(left: Term, right: Term) -> bool:
+    return subtyping.reference_is_subtype(left, right, budget=Budget(_BATCH_STEPS))
+
+
+def _meet(left: Term | None, right: Term | None) -> tuple[str, str]:
+    if left is None or right is None:
+        return "?", "?"
+    meet = subtyping.intersect(left, right)
+    lower = left if subtyping.is_subtype(left, right) else right if subtyping.is_subtype(right, left) else None
+    return "01"[meet is not subtyping.BOTTOM], _cell(subtyping.is_subtype, lower, meet)

@@ -39,6 +39,7 @@ class WorkerProcess:
         except OSError:
             self._errors.close()
             raise
+        self.pid = self._process.pid
         self._watchdog = None
         if os.name == "posix":
             watch = ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(self._process.pid)]

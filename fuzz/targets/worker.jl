@@ -2,7 +2,7 @@
 #
 # Types are built by walking their syntax. `eval` would be slow, and would compile code for each.
 
-const ESCAPES = Dict('n' => '\n', 't' => '\t', 'r' => '\r', 'b' => '\b', 'f' => '\f')
+unescaped(c::Char) = c == 'n' ? '\n' : c == 't' ? '\t' : c == 'r' ? '\r' : c == 'b' ? '\b' : c == 'f' ? '\f' : c
 
 # A request is a flat JSON object of strings, so its strings alternate between names and values.
 function read_request(line::String)
@@ -18,7 +18,7 @@ function read_request(line::String)
                 write(buffer, Char(parse(Int, line[position+1:position+4], base = 16)))
                 position += 4
             else
-                write(buffer, get(ESCAPES, escape, escape))
+                write(buffer, unescaped(escape))
             end
         elseif inside
             write(buffer, byte)
@@ -117,8 +117,25 @@ end
 
 is_below(@nospecialize(a), @nospecialize(b)) = ccall(:jl_subtype, Cint, (Any, Any), a, b) != 0
 
+beats(@nospecialize(a), @nospecialize(b)) = ccall(:jl_type_morespecific, Cint, (Any, Any), a, b) != 0
+
+const LAWS = Any[]
+
+# Most workers are killed before they get a batch, so its code is compiled only when one comes.
+function laws(@nospecialize(output))
+    if isempty(LAWS)
+        say(output, "\"loading\": true")
+        push!(LAWS, Base.invokelatest(include, joinpath(@__DIR__, "laws.jl")))
+        say(output, "\"loading\": false")
+    end
+    LAWS[1]
+end
+
 function answer(@nospecialize(output), line::String)
     request = read_request(line)
+    if request["operation"] in ("batch", "select")
+        return Base.invokelatest(laws(output), output, request, module_for(output, request["declarations"], line))
+    end
     types = Any[]
     try
         m = module_for(output, request["declarations"], line)
@@ -141,6 +158,8 @@ function answer(@nospecialize(output), line::String)
             haskey(request, "witness") && (extra = ", \"keeps_witness\": $(is_below(types[3], meet))")
         elseif operation == "subtype"
             result = is_below(types[1], types[2])
+        elseif operation == "specificity"
+            result = beats(types[1], types[2])
         end
         say(output, "\"answer\": $result, \"seconds\": $((time_ns() - started) / 1e9)$extra")
     catch failure
@@ -149,12 +168,14 @@ function answer(@nospecialize(output), line::String)
 end
 
 function main()
+    # Under Yama, this lets the gdb of the process that started us sample our stack.
+    Sys.islinux() && ccall(:prctl, Cint, (Cint, Culong...), 0x59616d61, Culong(ccall(:getppid, Cint, ())))
     # Compile everything now, so that no query is charged for it.
     sample = "\"declarations\": \"function f end\", \"left\": \"Tuple{Val{<:Real},NTuple{2,Union{Int,T}},typeof(f),Val{(:a,)},typeof(Base.sin),T} where Int<:T<:Real\", \"right\": \"Any\""
     for operation in ["subtype", "intersect"]
         answer(IOBuffer(), "{\"operation\": \"$operation\", $sample, \"witness\": \"Int\"}")
     end
-    operations = "[\"subtype\", \"intersect\", \"construct\"]"
+    operations = "[\"subtype\", \"intersect\", \"construct\", \"specificity\", \"select\", \"batch\"]"
     say(stdout, "\"protocol\": 1, \"name\": \"julia\", \"version\": \"$VERSION\", \"operations\": $operations")
     while !eof(stdin)
         answer(stdout, readline(stdin))

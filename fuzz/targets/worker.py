@@ -11,7 +11,7 @@ import subtyping
 from ..errors import UsageError
 from ..queries.families import CONSTRUCT, OPERATIONS, SUBTYPE, Query
 from . import engines
-from .target import PROTOCOL, REFERENCE
+from .target import BATCH, PROTOCOL, REFERENCE
 
 
 def _say(message: dict[str, Any]) -> None:
@@ -25,10 +25,16 @@ def main() -> None:
         # The package loads these when it first needs them, and that time is no query's.
         for library in "networkx", "z3":
             importlib.import_module(library)
-    _say({"protocol": PROTOCOL, "name": name, "version": subtyping.__version__, "operations": operations})
+    hello = {"protocol": PROTOCOL, "name": name, "version": subtyping.__version__, "operations": [*operations, BATCH]}
+    _say(hello | {"slow_by_design": name == REFERENCE})
     for line in sys.stdin.buffer:
         try:
-            _say(engines.run(Query(**json.loads(line)), name == REFERENCE, lambda seconds: _say({"built": seconds})))
+            request = json.loads(line)
+            if request["operation"] == BATCH:
+                for row in engines.rows(request, name == REFERENCE):
+                    _say(row)
+            else:
+                _say(engines.run(Query(**request), name == REFERENCE, lambda seconds: _say({"built": seconds})))
         except subtyping.Undecided as error:
             # The reference gives up only on depth, which says nothing about its speed.
             _say({"error" if name == REFERENCE else "undecided": str(error)[-200:]})

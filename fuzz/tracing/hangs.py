@@ -8,8 +8,8 @@ import psutil
 
 from ..errors import UsageError
 from ..queries.families import INTERSECT, SUBTYPE, Family
+from ..targets import stacks
 from ..targets.debugger import Debugger, Frame, Refused
-from . import stacks
 from .heap import WORD, Heap, Method
 from .spelling import Speller
 from .watching import Stuck

@@ -17,9 +17,9 @@ from ..queries.families import CONSTRUCT, INTERSECT, SUBTYPE, Family, universe_o
 from ..results.findings import Finding
 from ..results.report import Report
 from ..search.given import reduced
+from ..targets import stacks
 from ..targets.debugger import runtime_of
 from ..targets.target import TIMEOUT, Target
-from . import stacks
 from .hangs import SIGNS, Hang, read_hang, whereabouts
 from .program import Program, running
 from .remedies import remedies

@@ -13,8 +13,8 @@ from typing import Final, NamedTuple
 import psutil
 
 from ..targets.debugger import Debugger, Frame, Refused, runtime_of
+from ..targets.stacks import outermost_query
 from .program import Program
-from .stacks import outermost_query
 
 _SHORTEST_PAUSE: Final = 0.5
 # A look stops the program. The pause after it is this many times as long, which bounds what tracing costs.

@@ -8,6 +8,7 @@ from ..errors import InvalidType
 from ..intersection.closed import Intersector
 from ..limits import MAX_MEMO
 from ..queries import run_query
+from ..relation.budget import Budget
 from ..relation.screens import clashes, plainly_disjoint
 from ..solver import Solver, TypeIndex, least_values
 from ..syntax.printer import show_briefly
@@ -64,8 +65,14 @@ class MethodTable:
             raise InvalidType(f"{role} is a tuple type, such as Tuple{{Int, String}}, and {show_briefly(term)} is not")
         return term
 
-    def _run(self, work: Callable[[Intersector], _Result], left: Term, right: Term = TUPLE_HEAD.wrapper) -> _Result:
-        return run_query(Intersector, lambda engine, *_: work(engine), left, "dispatched against", right, None)
+    def _run(
+        self,
+        work: Callable[[Intersector], _Result],
+        left: Term,
+        right: Term = TUPLE_HEAD.wrapper,
+        budget: Budget | None = None,
+    ) -> _Result:
+        return run_query(Intersector, lambda engine, *_: work(engine), left, "dispatched against", right, budget)
 
     def _applicable(self, solver: Solver, call: Term) -> list[Method]:
         with self._lock:
@@ -75,13 +82,13 @@ class MethodTable:
     def _equivalent(self, solver: Solver, signature: Term) -> list[Method]:
         return [method for method in self._applicable(solver, signature) if solver.holds(method.signature, signature)]
 
-    def add(self, signature: Term | str, value: Any) -> Method:
+    def add(self, signature: Term | str, value: Any, *, budget: Budget | None = None) -> Method:
         """Adds a method, in place of any with an equivalent signature."""
         method = Method(self._tuple_type(signature, "a signature"), value)
         with self._lock:
             signature = method.signature
             # All that can fail comes before any change.
-            replaced = self._run(lambda solver: self._equivalent(solver, method.signature), signature)
+            replaced = self._run(lambda solver: self._equivalent(solver, signature), signature, budget=budget)
             stale = [call for call in self._selected if self._may_reach(call, method.signature)]
             for call in stale:
                 del self._selected[call]
@@ -115,7 +122,7 @@ class MethodTable:
             remaining = self._methods()
             self._slots, self._index = [*remaining], TypeIndex(method.signature for method in remaining)
 
-    def lookup(self, call: Term | str, *, invoke: Term | str | None = None) -> Match:
+    def lookup(self, call: Term | str, *, invoke: Term | str | None = None, budget: Budget | None = None) -> Match:
         """The method that the call selects. With `invoke`, the one that this wider signature selects."""
         if invoke is None and isinstance(call, Term) and (known := self._selected.get(call)):
             return known
@@ -126,13 +133,13 @@ class MethodTable:
                 raise InvalidType(
                     f"the call {show_briefly(actual)} is not below {show_briefly(wider)}, so cannot invoke it"
                 )
-            method = self.lookup(wider).method
+            method = self.lookup(wider, budget=budget).method
             return self._run(lambda solver: _match(solver, actual, method), actual, method.signature)
         with self._lock:
             if len(self._selected) > MAX_MEMO:
                 self._selected.clear()
             if actual not in self._selected:
-                self._selected[actual] = self._run(lambda engine: self._select(engine, actual), actual)
+                self._selected[actual] = self._run(lambda engine: self._select(engine, actual), actual, budget=budget)
             return self._selected[actual]
 
     def _select(self, engine: Intersector, call: Term) -> Match:

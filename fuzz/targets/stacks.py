@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from ..queries.families import INTERSECT, SUBTYPE
-from ..targets.debugger import Frame
+from .debugger import Frame
 
 EQUAL: Final = "equal"
 # The ways into `subtype.c`, each with its operation and the names of its two types.

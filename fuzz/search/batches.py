@@ -1,0 +1,139 @@
+"""A round in search of wrong answers: many small queries at once, judged by the laws and by a second engine."""
+
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from ..queries import templates
+from ..queries.editing import with_plain_variables
+from ..queries.families import DECLARATIONS, INTERSECT, SELECT, SPECIFICITY, SUBTYPE, Family, Query, parsed
+from ..queries.laws import KEEPS, Breach, Claim, Suspect, is_signature
+from ..results.findings import WRONG_ANSWER
+from ..targets.target import BATCH, JULIA, SOLVER, Table
+from . import breaches
+from .hunt import Hunt
+from .laws import Answers, laws_for
+from .oracles import second_opinion
+from .pools import CONCRETE, pools
+from .rounds import Task
+
+_ROUND_SECONDS: Final = 1.0
+_SHRINK_SECONDS: Final = 2.0
+# The types in a pool, and how many of them are intersected, which costs our engines thirty times a subtype query.
+_SIZES: Final = {JULIA: (48, 48), SOLVER: (40, 10)}
+_SIZES_ONE_BY_ONE: Final = 14, 14
+_ORDERS_TRIED: Final = 3  # methods in each test of the order of definition
+
+
+class Batches(Hunt):
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._mechanisms = {(known.law, known.cause) for known in task.known if known.law}
+
+    def search(self) -> None:
+        self.outcome.laws = laws_for(self.target.operations)
+        count, met = (
+            _SIZES.get(self.target.name, _SIZES[SOLVER]) if BATCH in self.target.operations else _SIZES_ONE_BY_ONE
+        )
+        self.explore(pools(count), lambda pool: self._check(pool, met), _ROUND_SECONDS)
+
+    def _check(self, drawn: Sequence[str], met: int) -> float:
+        terms = {text: term for text in drawn if (term := parsed(text))}
+        pool = list(terms)
+        if BATCH in self.target.operations:
+            table = self.target.ask_all(pool, met, DECLARATIONS, self.plan.timeout)
+        else:
+            table = self._one_by_one(pool)
+        answers, rows = Answers(table), table.get(SUBTYPE, [])
+        odd = [
+            (SUBTYPE, pool[a], pool[b])
+            for a, row in enumerate(rows)
+            for b, cell in enumerate(row)
+            if cell != "?" and self._differs(cell, second_opinion(self.target, terms[pool[a]], terms[pool[b]]))
+        ]
+        lost = [
+            (INTERSECT, pool[a], pool[b], pool[value])
+            for value in range(min(CONCRETE, len(rows)))
+            for a, b in answers.meets.pairs(False)
+            if answers.below.holds(value, a) and answers.below.holds(value, b)
+        ]
+        # The worker failed somewhere in the row after its last.
+        failed = [(op, left, right) for left in pool[len(rows) :][:1] for right in pool for op in (SUBTYPE, INTERSECT)]
+        suspects = [*answers.suspects(), *self._by_order(answers, pool, len(rows))]
+        self._pursue_breaches([breaches.breach_of(suspect, pool) for suspect in suspects])
+        for operation, *texts in [*sorted(odd, key=_length)[:1], *sorted(lost, key=_length)[:1], *failed]:
+            if operation in self.target.operations and not self.outcome.findings:
+                sides = [with_plain_variables(templates.parse(text)) for text in texts]
+                self.examine(Family(operation, sides[0], sides[1]).on(sides))
+        return 0.0
+
+    def _differs(self, cell: str, opinion: bool | None) -> bool:
+        self.outcome.compared += opinion is not None
+        differs = opinion is not None and opinion != (cell == "1")
+        self.outcome.differed += differs
+        return differs
+
+    def _one_by_one(self, pool: Sequence[str]) -> Table:
+        """For a target that takes no batch."""
+        ask = breaches.asking(self.target, self.plan.timeout)
+
+        def cell(operation: str, left: str, right: str, witness: str | None = None) -> str:
+            reply = ask(Query(operation, left, right, witness=witness)) if {left, right} <= taken else None
+            answer = reply and reply["keeps_witness" if witness else "answer"]
+            return "?" if answer is None else "01"[bool(answer)]
+
+        taken = {text for text in pool if ask(Query(SUBTYPE, text, text))}
+        table = {name: ["".join(cell(name, a, b) for b in pool) for a in pool] for name in (SUBTYPE, INTERSECT)}
+        table[KEEPS] = [
+            "".join(cell(INTERSECT, a, b, a) if below == "1" else "?" for b, below in zip(pool, row, strict=True))
+            for a, row in zip(pool, table[SUBTYPE], strict=True)
+        ]
+        taken = set(filter(is_signature, taken))
+        return table | {SPECIFICITY: ["".join(cell(SPECIFICITY, a, b) for b in pool) for a in pool]}
+
+    def _by_order(self, answers: Answers, pool: Sequence[str], count: int) -> Iterator[Suspect]:
+        ask = breaches.asking(self.target, self.plan.timeout)
+        for call in range(min(CONCRETE, count) if SELECT in self.target.operations else 0):
+            rivals = answers.rivals(call)
+            order = self.random.sample(rivals, min(len(rivals), _ORDERS_TRIED))
+            claims = []
+            for places in [(call, *order), (call, *reversed(order))] * (len(order) > 1):
+                alone = breaches.breach_of(("", (Claim(SELECT, places, -1),)), pool)
+                if (answer := breaches.answer_to(ask, alone, alone.claims[0])) is not None:
+                    claims.append(Claim(SELECT, places, places[answer] if answer > 0 else answer))
+            if len({claim.answer for claim in claims}) > 1:
+                yield "definition-order", tuple(claims)
+
+    def _pursue_breaches(self, found: list[Breach]) -> None:
+        """The smallest of each law whose mechanism may be new."""
+        found.sort(key=lambda breach: (breach.law, _length(list(map(str, breach.types)))))
+        for law, group in itertools.groupby(found, lambda breach: breach.law):
+            breach = next(filter(self._may_be_new, group), None)
+            if breach and self._holds(breach):
+                deadline = min(time.monotonic() + _SHRINK_SECONDS, self.deadline - self.plan.timeout)
+                small, minimal = breaches.smallest(breach, self.target, self._holds, deadline)
+                is_known = (law, small.mechanisms[0]) in self._mechanisms
+                if is_known or (not minimal and any(known == law for known, _ in self._mechanisms)):
+                    self.outcome.repeats[WRONG_ANSWER, law, breach.mechanisms[0]] += 1
+                else:
+                    self.report(breaches.finding_of(small, self.target, minimal, self.plan.seed))
+
+    def _may_be_new(self, breach: Breach) -> bool:
+        """Shrinking only takes mechanisms away, so one that is known may well be all that is left."""
+        group = WRONG_ANSWER, breach.law, breach.mechanisms[0]
+        known = [(breach.law, mechanism) in self._mechanisms for mechanism in breach.mechanisms]
+        tried = self.task.repeats[group] + self.outcome.repeats[group]
+        return not known[0] and tried < (1 if any(known) else 3)
+
+    def _holds(self, breach: Breach) -> bool:
+        if not breaches.shows(breaches.asking(self.target, self.plan.timeout), breach):
+            return False
+        if self.baseline is None:
+            return True
+        self.baseline.start()
+        return breaches.shows(breaches.asking(self.baseline, self.plan.timeout), breach) is False
+
+
+def _length(texts: Sequence[str]) -> int:
+    return sum(map(len, texts))
