@@ -1,5 +1,6 @@
 """`python -m fuzz`, from the outside."""
 
+import contextlib
 import json
 import os
 import pickle
@@ -11,6 +12,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import find
 from support import ENVIRONMENT, ROOT, run_python
@@ -44,19 +46,19 @@ def heed_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def start_until_a_finding(out, *arguments):
+def start_until_a_finding(out, *arguments, kind="*"):
     command = [sys.executable, "-m", "fuzz", "--budget", "100s", "--seed", "1", "--timeout", "200ms", "--out", out]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     process = subprocess.Popen(
         [*command, *arguments], env=ENVIRONMENT, encoding="utf-8", preexec_fn=heed_ctrl_c, **pipes
     )
-    wait_until(lambda: process.poll() is not None or list(out.glob("findings/*.json")))
+    wait_until(lambda: process.poll() is not None or list(out.glob(f"findings/*-{kind}-*.json")))
     return process
 
 
-def run_until_a_finding(out, *arguments):
-    process = start_until_a_finding(out, *arguments)
-    wait_until(lambda: process.poll() is not None or findings(out))
+def run_until_a_finding(out, *arguments, kind="timeout"):
+    process = start_until_a_finding(out, *arguments, kind=kind)
+    wait_until(lambda: process.poll() is not None or kind in [found["kind"] for found in findings(out)])
     process.send_signal(signal.SIGINT)
     return process.communicate()[0], process.returncode
 
@@ -70,7 +72,7 @@ def is_running(pid):
 
 def test_a_blow_up_in_the_reference_is_shown_beside_the_solver_and_fails_nothing(tmp_path):
     output, _ = run_until_a_finding(tmp_path, "--target", "reference")
-    found = findings(tmp_path)[0]
+    found = next(found for found in findings(tmp_path) if not found.get("law"))
     assert (found["target"], found["kind"], found["fails_run"]) == ("reference", "timeout", False)
     assert found["growth"]["points"] and "the solver takes" in output and "slow by design" in output
     assert {path.suffix for path in tmp_path.glob(f"findings/{found['id']}.*")} == {".jl", ".json", ".md"}
@@ -106,9 +108,53 @@ def test_a_dask_cluster_on_loopback(tmp_path, monkeypatch):
     options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options) as cluster:
         output, status = run_until_a_finding(
-            tmp_path, "--target", faulty("crash"), "--scheduler", cluster.scheduler_address
+            tmp_path, "--target", faulty("crash"), "--scheduler", cluster.scheduler_address, kind="crash"
         )
     assert status == 1 and findings(tmp_path)[0]["kind"] == "crash", output
+
+
+def running_below(process, script):
+    found = []
+    for child in psutil.Process(process.pid).children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            found += [child] * (len(words := child.cmdline()) == 2 and words[1].endswith(script))
+    return found
+
+
+@pytest.mark.parametrize("victim", ["job", "whole.py", "dask"])
+def test_a_run_outlives_its_processes(tmp_path, monkeypatch, victim):
+    """The checker is right, and quick at these sizes, so there is nothing to find."""
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    shutil.copy(ROOT / "examples/toy_checker.py", tmp_path / "whole.py")
+    target = "cmd=" + shlex.join([sys.executable, str(tmp_path / "whole.py")])
+    command = [sys.executable, "-m", "fuzz", "--budget", "100s", "--max-size", "2", "--timeout", "20s", "--jobs", "2"]
+    with contextlib.ExitStack() as stack:
+        if victim == "dask":
+            options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+            cluster = stack.enter_context(pytest.importorskip("distributed").LocalCluster(**options))
+            command += ["--scheduler", cluster.scheduler_address]
+        log = stack.enter_context(open(tmp_path / "log", "w"))
+        command += ["--target", target, "--out", tmp_path]
+        process = subprocess.Popen(command, env=ENVIRONMENT, stdout=log, stderr=log, preexec_fn=heed_ctrl_c)
+        stack.callback(process.kill)
+        owner = psutil.Process() if victim == "dask" else process
+        wait_until(lambda: len(running_below(owner, "whole.py")) > 2)
+        worker = running_below(owner, "whole.py")[-1]
+        (worker if victim == "whole.py" else worker.parent()).kill()
+        if victim == "whole.py":
+            known = set(running_below(owner, "whole.py"))
+            wait_until(lambda: set(running_below(owner, "whole.py")) - known)
+        else:
+            wait_until(lambda: "warning" in (tmp_path / "log").read_text() or process.poll() is not None)
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130, (tmp_path / "log").read_text()
+    assert findings(tmp_path) == [] and "Traceback" not in (tmp_path / "log").read_text()
+
+
+def test_a_failure_of_ours_has_its_own_status(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("fuzz.search.campaign.jobs_for", lambda *_: 1 / 0)
+    assert main(["--target", "solver", "--out", str(tmp_path)]) == 3 and findings(tmp_path) == []
+    assert "the fuzzer itself failed" in capsys.readouterr().err
 
 
 def test_a_users_signatures_can_be_mutated(tmp_path):

@@ -1,10 +1,12 @@
 """A family in the words and the syntax of a Julia user."""
 
+import re
 from typing import Final
 
+from .editing import tidied
 from .families import CONSTRUCT, DISPATCH, EXPLAIN, INTERSECT, SELECT, SPECIFICITY, SUBTYPE, Family
 from .shapes import variable_stem
-from .templates import BELOW, BINDER, EACH, HOLE, NEST, WHERE, Node, at_size, walk
+from .templates import BINDER, EACH, HOLE, NEST, WHERE, Node, at_size, walk
 
 OPERATION_NAMES: Final = {
     SUBTYPE: "`<:`",
@@ -16,6 +18,7 @@ OPERATION_NAMES: Final = {
     SPECIFICITY: "`morespecific`",
 }
 SHOWN_SIZE: Final = 3
+_INDEX: Final = r"\$\w|\$\(.*?\)"
 
 
 def enclosed(tree: Node) -> str:
@@ -24,7 +27,7 @@ def enclosed(tree: Node) -> str:
 
 def in_julia(family: Family) -> str:
     """The query as one expression; for a family, at a size that shows its pattern."""
-    left, right = at_size(family.left, SHOWN_SIZE), at_size(family.right, SHOWN_SIZE)
+    left, right = (tidied(at_size(side, SHOWN_SIZE)) for side in (family.left, family.right))
     text = {
         INTERSECT: f"typeintersect({left}, {right})",
         CONSTRUCT: ", ".join([enclosed(side) for side in (left, right) if side.children]),
@@ -51,8 +54,7 @@ def _growing_part(side: Node) -> str:
         return "a chain of n bounded variables"
     for part in nodes:
         if part.head == NEST:
-            heads = [layer.head for layer in walk(part.parts[0]) if layer != HOLE and HOLE in walk(layer)]
-            return f"n nested levels of `{' '.join(dict.fromkeys(h for h in heads if h != BINDER)) or BELOW}`"
+            return f"n nested `{re.sub(_INDEX, 'i', str(part.parts[0])).replace(str(HOLE), '…')}`"
         for row in [row for row in part.parts if row.head == EACH and part.head != WHERE]:
             return f"a {'union' if part.head == 'Union' else 'tuple'} of n {_plural(row.parts[0], variables)}"
     return ""

@@ -27,6 +27,8 @@ _ORDERS_TRIED: Final = 3  # methods in each test of the order of definition
 
 
 class Batches(Hunt):
+    lane = "batches of "  # a worker is slow over its first batch, and a search for growth kills one every few seconds
+
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._mechanisms = {(known.law, known.cause) for known in task.known if known.law}

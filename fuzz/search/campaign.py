@@ -23,8 +23,8 @@ _SHORTEST_ROUND: Final = 0.3
 # A checker may know only some shapes, so a few refusals in a row do not show that it is broken.
 _ENOUGH_REFUSALS: Final = 100
 # The part of a target's time that goes to batches. Julia gets through many more in a second than a Python checker.
-_BATCH_SHARE: Final = 0.5
-_BATCH_SHARE_IN_JULIA: Final = 0.2
+_BATCH_SHARE: Final = 0.3
+_BATCH_SHARE_IN_JULIA: Final = 0.15
 # No search for growth starts in this many last timeouts, since there would be no time to shrink what it found.
 _CLOSING_TIMEOUTS: Final = 4
 _MOST_LOSSES_IN_A_ROW: Final = 10

@@ -22,7 +22,7 @@ _ROUND_SECONDS: Final = 3.0
 _SHRINK_SECONDS: Final = 8.0
 _WEIGHTS: Final = {SUBTYPE: 6, INTERSECT: 3, EXPLAIN: 1, DISPATCH: 1}
 # Wrong answers with one cause come in endless variants, and a few show it as well as many.
-_ANSWERS_PER_CAUSE: Final = 3
+_ANSWERS_PER_CAUSE: Final = 2
 _SMALL_FAMILY: Final = 30
 _TOP_SCORE: Final = 20.0
 
@@ -46,7 +46,7 @@ class Hunt(Round):
             raise UsageError(f"target {self.target.spec} supports neither `subtype` nor `intersect`")
         [operation] = self.random.choices(operations, [_WEIGHTS[operation] for operation in operations])
         families: st.SearchStrategy[Family] = strategies.growing(operation)
-        if self.random.random() < 0.2:
+        if self.random.random() < 0.1:
             families = strategies.small(operation)
         elif self.plan.seeds and operation != DISPATCH and self.random.random() < 0.6:
             families = strategies.mutated(self.plan.seeds, operation)
@@ -91,7 +91,7 @@ class Hunt(Round):
 
     def _has_new_stack(self, symptom: Symptom) -> bool:
         """A shape that looks familiar may still be slow for a new reason."""
-        stack = self.reducer.stack_of(symptom) if self._stacks else ()
+        stack = self.reducer.stack_of(symptom) if self._stacks and self.random.random() < 0.5 else ()
         return bool(stack) and stack not in self._stacks
 
     def _pursue(self, symptom: Symptom) -> None:

@@ -84,6 +84,8 @@ def stop_workers(run: str) -> None:
 
 
 class Round:
+    lane = ""  # rounds in different lanes have different workers
+
     def __init__(self, task: Task) -> None:
         self.task, self.plan, self.outcome = task, task.plan, Outcome()
         self.deadline = time.monotonic() + task.seconds_left
@@ -93,7 +95,7 @@ class Round:
         self.reducer = Reducer(self.target, self.plan.timeout, self.plan.max_size, self.baseline)
 
     def worker(self, spec: str, overtime: float = 0.0) -> Target:
-        key = self.task.run, threading.get_ident(), spec
+        key = self.task.run, threading.get_ident(), self.lane + spec
         if key not in _workers:
             _workers[key] = Target(spec, self.plan.memory_cap, self.task.builds.get(spec, ""))
             # If the run is killed, a cluster's process lives on and nobody else would stop these.

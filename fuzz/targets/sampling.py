@@ -20,6 +20,8 @@ _PAUSE_SECONDS: Final = 0.003
 _DEEP: Final = 4
 # These try each choice of union members in turn, so they can be slow with no recursion.
 _LOOPS: Final = ("forall_exists_subtype", "intersect_all")
+# These only hand a question on, and the compiler inlines some of them some of the time.
+_RELAYS: Final = ("exists_subtype", "jl_subtype", "jl_subtype_env", "local_forall_exists_subtype", "subtype_tuple_tail")
 
 
 def recurring(samples: Sequence[Sequence[Frame]]) -> tuple[str, ...]:
@@ -32,6 +34,7 @@ def recurring(samples: Sequence[Sequence[Frame]]) -> tuple[str, ...]:
     counts = list(map(Counter, stacks))
     common = [name for name in dict.fromkeys(stacks[0]) if name and all(name in count for count in counts)]
     deep = [name for name in common if statistics.median(count[name] for count in counts) >= _DEEP]
+    deep = [name for name in deep if name not in _RELAYS]
     loop = [name for name in common if name in _LOOPS][:1]
     return tuple(dict.fromkeys([*loop, *sorted(deep)] or common[:1]))
 

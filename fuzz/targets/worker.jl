@@ -40,21 +40,29 @@ function say(@nospecialize(output), fields::String)
 end
 
 const MODULES = Dict{String,Module}()
-const LIBRARIES = Set(readdir(Sys.STDLIB))
+
+function libraries_in(line::String)
+    prefixes = String[prefix[1] for prefix in eachmatch(r"(?<![\w.])([A-Z]\w*)\.[A-Za-z]", line)]
+    String[name for name in readdir(Sys.STDLIB) if name in prefixes]
+end
 
 # The fuzzer has checked that the declarations are bare headings. Declaring and loading are no query's time.
 function module_for(@nospecialize(output), declarations::String, line::String)
-    used = String[prefix[1] for prefix in eachmatch(r"(?<![\w.])([A-Z]\w*)\.[A-Za-z]", line) if prefix[1] in LIBRARIES]
-    key = declarations * join(sort!(unique!(used)), " ")
+    # Each timeout costs a new worker, so what few queries need is compiled only when one does.
+    used, key = String[], declarations
+    if occursin(r"\.[A-Za-z]", line)
+        say(output, "\"loading\": true")
+        used = Base.invokelatest(libraries_in, line)::Vector{String}
+        key *= Base.invokelatest(join, used, " ")::String
+        say(output, "\"loading\": false")
+    end
     haskey(MODULES, key) && return MODULES[key]
     say(output, "\"loading\": true")
     m = Module()
     for name in used
         Core.eval(m, Expr(:import, Expr(:., Symbol(name))))
     end
-    for declaration in split(declarations, '\n')
-        isempty(declaration) || Core.eval(m, Meta.parse(declaration))
-    end
+    Core.eval(m, Expr(:toplevel, (Meta.parse("begin\n" * declarations * "\nend")::Expr).args...))
     say(output, "\"loading\": false")
     MODULES[key] = m
 end
@@ -171,7 +179,7 @@ function main()
     # Under Yama, this lets the gdb of the process that started us sample our stack.
     Sys.islinux() && ccall(:prctl, Cint, (Cint, Culong...), 0x59616d61, Culong(ccall(:getppid, Cint, ())))
     # Compile everything now, so that no query is charged for it.
-    sample = "\"declarations\": \"function f end\", \"left\": \"Tuple{Val{<:Real},NTuple{2,Union{Int,T}},typeof(f),Val{(:a,)},typeof(Base.sin),T} where Int<:T<:Real\", \"right\": \"Any\""
+    sample = "\"declarations\": \"function f end\", \"left\": \"Tuple{Val{<:Real},NTuple{2,Union{Int,T}},typeof(f),Val{(:a,)},T} where Int<:T<:Real\", \"right\": \"Any\""
     for operation in ["subtype", "intersect"]
         answer(IOBuffer(), "{\"operation\": \"$operation\", $sample, \"witness\": \"Int\"}")
     end
