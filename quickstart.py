@@ -17,7 +17,10 @@ COMMANDS = {"fuzz": (".", "fuzz"), "test": (".[test]", "pytest")}
 
 
 def set_up(command: str, requirement: str) -> None:
-    settings = (ROOT / "pyproject.toml").read_bytes()
+    # An editable install follows changes to Python by itself, and not those to C.
+    settings = b"".join(
+        path.read_bytes() for path in [ROOT / "pyproject.toml", *sorted(ROOT.glob("subtyping/native/*.[ch]"))]
+    )
     stamp = ENVIRONMENT / f"{command}.installed"
     if stamp.exists() and PYTHON.exists() and stamp.read_bytes() == settings:
         return

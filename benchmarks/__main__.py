@@ -6,6 +6,8 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from subtyping import native
+
 from . import calls, counterexamples, families, memory, ordinary, reading, tracing
 
 PARTS = ["families", "ordinary", "calls", "counterexamples", "memory", "reading", "tracing"]
@@ -33,7 +35,7 @@ def main() -> None:
         "reading": lambda: reading.run(julia),
         "tracing": lambda: tracing.run(julia),
     }
-    print(f"Python {platform.python_version()} on {platform.machine()}")
+    print(f"Python {platform.python_version()} on {platform.machine()}, {'native' if native.IS_IN_USE else 'pure'}")
     for part in options.parts or PARTS:
         print(f"\n{part}", flush=True)
         runs[part]()

@@ -1,11 +1,12 @@
 """Dispatch: warm calls beside ovld and plum, and cold lookups in large tables."""
 
+import numbers
 import subprocess
 import timeit
 from collections.abc import Callable
 from typing import Any, Final
 
-from subtyping import GenericFunction, MethodTable, Universe, clear_caches
+from subtyping import GenericFunction, MethodTable, Universe, clear_caches, julia_type
 
 from .timing import ROUNDS, best_seconds
 
@@ -15,6 +16,11 @@ _METHODS: Final = {
     "(::Int, ::Int)": (int, int),
     "(::Float64, ::Float64)": (float, float),
     "(::String, ::Any)": (str, object),
+    "(::Any, ::Any)": (object, object),
+}
+_ABSTRACT_METHODS: Final = {
+    "(::Real, ::Real)": (numbers.Real, numbers.Real),
+    "(::Integer, ::Real)": (numbers.Integral, numbers.Real),
     "(::Any, ::Any)": (object, object),
 }
 _TYPE_METHODS: Final = {"(::Type{Int}, ::Int)": (type[int], int), "(::Type{String}, ::Any)": (type[str], object)}
@@ -32,22 +38,51 @@ def _dispatchers(methods: dict[str, Any]) -> dict[str, Any]:
     import ovld
     import plum
 
-    ours, first_peer, second_peer = GenericFunction("f"), ovld.Ovld(), plum.Function(_method((object, object)))
+    ours, annotated = GenericFunction("f"), GenericFunction("f")
+    first_peer, second_peer = ovld.Ovld(), plum.Function(_method((object, object)))
     for signature, annotations in methods.items():
         ours.method(signature)(_method(annotations))
+        annotated.method(_method(annotations))
         first_peer.register(_method(annotations))
         second_peer.register(_method(annotations))
     first_peer.ensure_compiled()
-    return {"ovld": first_peer.dispatch, "plum": second_peer, "subtyping": ours}
+    return {"ovld": first_peer.dispatch, "plum": second_peer, "by text": ours, "annotated": annotated}
+
+
+def _compare(call: str, namespaces: dict[str, dict[str, Any]], count: int = _CALLS) -> None:
+    """The first is the peer."""
+    timers = {name: timeit.Timer(call, globals=names) for name, names in namespaces.items()}
+    rounds = [{name: timer.timeit(count) / count for name, timer in timers.items()} for _ in range(ROUNDS)]
+    best = {name: min(times[name] for times in rounds) for name in timers}
+    peer = next(iter(best))
+    for name, seconds in best.items():
+        print(f"  {call:12}{name:10}{seconds * 1e9:8.0f} ns {seconds / best[peer]:6.2f} × {peer}")
 
 
 def _warm_calls() -> None:
-    for call, methods in ("f(1, 2)", _METHODS), ("f(int, 2)", _TYPE_METHODS):
-        timers = {name: timeit.Timer(call, globals={"f": f}) for name, f in _dispatchers(methods).items()}
-        rounds = [{name: timer.timeit(_CALLS) / _CALLS for name, timer in timers.items()} for _ in range(ROUNDS)]
-        best = {name: min(times[name] for times in rounds) for name in timers}
-        for name, seconds in best.items():
-            print(f"  {call:10}{name:10}{seconds * 1e9:8.0f} ns {seconds / best['ovld']:6.2f} × ovld")
+    for call, methods in ("f(1, 2)", _METHODS), ("f(1, 2.5)", _ABSTRACT_METHODS), ("f(int, 2)", _TYPE_METHODS):
+        _compare(call, {name: {"f": f} for name, f in _dispatchers(methods).items()}, _CALLS // 4)
+
+
+def _parametric_calls() -> None:
+    """On a new instance and on an old one: plum finds the parameters when one is made, and we when it is passed."""
+    import plum
+
+    class Box:
+        def __init__(self, value: object) -> None:
+            self.value = value
+
+    universe = Universe.julia()
+    theirs: Any = plum.parametric(type("Box", (Box,), {}))
+    declare = julia_type("Box{T}", parameters=lambda self: (type(self.value),), universe=universe)
+    kind = declare(type("Box", (Box,), {}))
+    ours, peer = GenericFunction("f", universe=universe), plum.Function(_method((object, object)))
+    for text, annotation in ("Box{Int}", theirs[int]), ("Box", theirs):
+        ours.method(f"(::{text}, ::Any)")(_method((object, object)))
+        peer.register(_method((annotation, object)))
+    spaces = {"plum": {"f": peer, "Box": theirs, "b": theirs(1)}, "by text": {"f": ours, "Box": kind, "b": kind(1)}}
+    for call in "f(Box(1), 2)", "f(b, 2)":
+        _compare(call, spaces, _CALLS // 40)
 
 
 def _cold_lookup(count: int) -> float:
@@ -80,6 +115,7 @@ def _convert_matches(julia: str) -> None:
 
 def run(julia: str) -> None:
     _warm_calls()
+    _parametric_calls()
     few, many = _cold_lookup(500), _cold_lookup(5000)
     print(f"  cold lookup: {few * 1e6:.0f} µs among 500 methods, {many * 1e6:.0f} µs among 5,000: {many / few:.2f} ×")
     _convert_matches(julia)

@@ -1,10 +1,12 @@
 """Every memo table of the package, so that all can be bounded and cleared together."""
 
+from collections.abc import Callable
 from typing import Any
 
 from .limits import MAX_MEMO
 
 _tables: list[dict[Any, Any]] = []
+_clearers: list[Callable[[], None]] = []
 
 
 class _Tally:
@@ -26,6 +28,11 @@ def memo_table() -> dict[Any, Any]:
     return table
 
 
+def on_clearing(clear: Callable[[], None]) -> None:
+    """For a memo that is no dict, and bounds itself."""
+    _clearers.append(clear)
+
+
 def trim_caches() -> None:
     """Empties the tables if they are full. Called between queries, never inside one."""
     if max(nested.count, *map(len, _tables)) > MAX_MEMO:
@@ -37,3 +44,5 @@ def clear_caches() -> None:
     nested.count = 0
     for table in _tables:
         table.clear()
+    for clear in _clearers:
+        clear()

@@ -18,6 +18,10 @@ DEFAULT_STEPS = 1_000_000
 MAX_MEMO = 1 << 17
 # Classes that the cache of one generic function may keep alive. A full cache is emptied.
 MAX_CACHED_CLASSES = 512
+# Texts whose terms are remembered: in how many universes, how many in each, and up to what length.
+MAX_KNOWN_UNIVERSES = 16
+MAX_KNOWN_TEXTS = 1 << 14
+MAX_KNOWN_LENGTH = 2_000
 # Python frames allowed while a deep type is in hand. Calls from Python to Python take no C stack.
 _DEEP_FRAMES = 16 * MAX_DEPTH
 

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from typing import Final, TypeVar
 
+from . import native
 from .caches import nested, trim_caches
 from .errors import InvalidType, LimitReached, TooLarge, Undecided
-from .limits import DEFAULT_STEPS, MAX_MEMO, with_deep_stack
+from .limits import MAX_MEMO, with_deep_stack
 from .relation.budget import Budget, Meter
 from .relation.reference import Reference
 from .solver import Solver, answers
 from .syntax.printer import show_briefly
-from .syntax.universe import Universe, as_type
+from .syntax.scope import known_texts
+from .syntax.universe import Universe, as_type, default_universe, recalled
 from .terms.nodes import Data, Term, Tuple, Union, Where
 
 _Result = TypeVar("_Result")
@@ -30,7 +32,7 @@ def run_query(
     if budget is not None and not isinstance(budget, Budget):
         raise InvalidType(f"`budget` takes a Budget, such as Budget(10_000), not {budget!r}")
     trim_caches()
-    meter = engine(DEFAULT_STEPS if budget is None else budget.limit)
+    meter = engine() if budget is None else engine(budget.limit)
     try:
         if isinstance(meter, Solver):
             return meter.paying_for(lambda: with_deep_stack(lambda: work(meter, left, right)))
@@ -53,12 +55,14 @@ def is_subtype(
     """Whether `left <: right`. Raises `Undecided` rather than go past the budget."""
     # This block equals the last line, without its microseconds of set-up.
     if budget is None:
+        if isinstance(left, str) or isinstance(right, str):
+            left, right = recalled(left, universe), recalled(right, universe)
         try:
             if right in answers and left in (known := answers[right]):
                 return known[left]
             if type(left) in _TYPES and type(right) in _TYPES and nested.count <= MAX_MEMO:
-                if not (left.variables or right.variables):  # type: ignore[union-attr]
-                    return left is right or Solver().holds(left, right)  # type: ignore[arg-type]
+                if not (left.variables or right.variables):
+                    return left is right or Solver().holds(left, right)
         except (LimitReached, TooLarge) as error:
             raise _undecided(as_type(left, None), "<:", as_type(right, None), error) from None
         except (RecursionError, TypeError, KeyError):
@@ -66,11 +70,17 @@ def is_subtype(
     return run_query(Solver, Solver.holds, as_type(left, universe), "<:", as_type(right, universe), budget)
 
 
+if native.IS_IN_USE:
+    from .native._speedups import in_front_of
+
+    is_subtype = in_front_of(is_subtype, __name__, default_universe, known_texts)
+
+
 def is_equivalent(
     left: Term | str, right: Term | str, *, universe: Universe | None = None, budget: Budget | None = None
 ) -> bool:
     """Whether each is a subtype of the other, which is Julia's `==` on types."""
-    return run_query(Solver, Solver.equal, as_type(left, universe), "==", as_type(right, universe), budget)
+    return run_query(Solver, Solver.equal, recalled(left, universe), "==", recalled(right, universe), budget)
 
 
 def reference_is_subtype(

@@ -24,6 +24,8 @@ SCANS = 3
 
 # The matcher has no memo, so it takes only right sides that are small even as trees.
 MATCHED_SIZE = 400
+# A query that the native path has handed back this often is no ordinary one, and each try costs microseconds.
+NATIVE_MISSES = 6
 # A right side of up to this many nodes is solved sooner than it is taken apart.
 SMALL_RIGHT = 30
 # For a member of a union with more nodes than this, which of two equal spellings stays is not worth a query.
@@ -71,6 +73,8 @@ SWEEP_SPLITS = 128
 
 # The steps that may go into a tight result. No pair of Base's signatures needs a tenth of this.
 ALLOWANCE = 16_384
+# The pass for ordinary signatures has no memo, so it takes only sides that are small even as trees.
+ORDINARY_SIZE = 200
 # The parts of a type share the allowance, and an ordinary part needs this much.
 LEAST_SHARE = 2_048
 # Past this many alternatives, each position of a tuple is widened to a single one.

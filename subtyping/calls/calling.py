@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Final
 
+from .. import native
+
 Code = Callable[..., Any]
 _ABSENT: Final = object()
 
@@ -37,6 +39,23 @@ class Caller(_Callable):  # type: ignore[misc,valid-type]
             return code(first, second)
 
         super().__init__(call)
+
+
+def guarded(
+    current: Callable[[], object], token: object, code: Code, resolve: Callable[[tuple[Any, ...], dict[str, Any]], Code]
+) -> Code:
+    """`code` for as long as `current()` is `token`, and from then on what `resolve` gives."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        return (code if current() == token else resolve(arguments, keywords))(*arguments, **keywords)
+
+    return call
+
+
+if native.IS_IN_USE and not TYPE_CHECKING:
+    from ..native import _speedups
+
+    Caller, guarded = _speedups.Caller, _speedups.guarded
 
 
 def cached(caches: list[Any], arguments: tuple[Any, ...]) -> Code | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import abc
 import contextlib
-import functools
 import sys
 import threading
 import types
@@ -353,8 +352,8 @@ class GenericFunction(calling.Caller, Generic[_Result]):
             demands = zip(self._demands_for(len(kinds), ()), kinds, strict=True)
             keys = [(n, demand.key_function(kind)) for n, (demand, kind) in enumerate(demands) if demand.varies(kind)]
             code = calling.by_value(keys, self._resolve_values) if keys else code
-            if self._registrations is not None:
-                code = functools.partial(self._unless_registered, self._registrations, code)
+            if self._registrations is not None:  # to register a class with an ABC may change which method applies
+                code = calling.guarded(abc.get_cache_token, self._registrations, code, self._resolve)
             calling.remember(self._caches, kinds, code)
             return code
 
@@ -362,10 +361,6 @@ class GenericFunction(calling.Caller, Generic[_Result]):
         with self._lock:
             self._cached += 1
             return self._code_for(arguments, {})
-
-    def _unless_registered(self, token: object, code: Code, /, *arguments: Any, **keywords: Any) -> Any:
-        """A class that is registered with an ABC may change which method applies."""
-        return (code if token == abc.get_cache_token() else self._resolve(arguments, keywords))(*arguments, **keywords)
 
 
 def _asked_by(method: Method, count: int) -> list[list[Term]]:

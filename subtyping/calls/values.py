@@ -238,10 +238,20 @@ def _parameter_key(parameters: Parameters) -> Callable[[Any], object]:
     def key(value: object) -> object:
         given = parameters(value)
         # Equal values of other classes may be different parameters: 1 and True, or 0.0 and -0.0.
-        is_plain = type(given) is tuple and _PLAIN.issuperset(map(type, given))
-        return given if is_plain else typeof(value)
+        if type(given) is tuple and _PLAIN.issuperset(map(type, given)):
+            return given
+        return _exact(given) if isinstance(given, tuple | list) else typeof(value)
 
     return key
+
+
+def _exact(given: object) -> object:
+    """A key that tells apart all that are different parameters."""
+    if isinstance(given, tuple | list):
+        return type(given), *map(_exact, given)
+    if isinstance(given, float):
+        return float, given.hex()
+    return (type(given), given) if isinstance(given, int | str | type | Term | None) else _parameter(given)
 
 
 def _tuple_key(asked: Sequence[Term], items: tuple[object, ...]) -> object:

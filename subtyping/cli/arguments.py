@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Final, NoReturn
 
-from .. import __version__
+from .. import __version__, native
 from ..limits import DEFAULT_STEPS
 from .terminal import CommandError
+
+_VERSION = f"{__version__} ({'native fast path' if native.IS_IN_USE else 'pure Python'})"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -65,7 +67,7 @@ def _add_options(parser: argparse.ArgumentParser, listed: str) -> None:
     for flag, settings in _OPTIONS.items():
         hidden: dict[str, Any] = {} if flag in listed.split() else {"help": argparse.SUPPRESS}
         parser.add_argument(*(["-o"] if flag == "--out" else []), flag, **settings | hidden)
-    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("--version", action="version", version=_VERSION)
 
 
 def _names_julia(word: str) -> bool:
@@ -80,7 +82,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     arguments = ["--julia=julia" if word == "--julia" and not _names_julia(after) else word for word, after in pairs]
     top = _Parser(prog="subtyping", description="Julia's subtyping and dispatch, from the command line.")
     top.epilog = "Exit status: 0 for true, 1 for false, 2 for bad input, 3 for undecided."
-    top.add_argument("--version", action="version", version=__version__)
+    top.add_argument("--version", action="version", version=_VERSION)
     commands = top.add_subparsers(title="commands", metavar="COMMAND")
     for name, (purpose, metavar, listed) in _COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, epilog=top.epilog)

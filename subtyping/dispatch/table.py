@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar
 
+from .. import native
 from ..errors import InvalidType
 from ..intersection.closed import Intersector
 from ..limits import MAX_MEMO
@@ -205,6 +206,8 @@ class MethodTable:
 
 
 def _match(solver: Solver, call: Term, method: Method) -> Match:
+    if solver.native_tries and (plain := native.static_parameters(call, method.signature)) is not None:
+        return Match(method, plain)
     values = least_values(solver, call, method.signature)
     return Match(method, tuple([value if defined else None for _, value, defined in values]))
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Final
 
-from .. import tuning
+from .. import native, tuning
 from ..caches import memo_table
-from ..limits import DEFAULT_STEPS
 from ..queries import run_query
 from ..relation import rules
 from ..relation.budget import Budget
@@ -16,11 +15,12 @@ from ..syntax.universe import Universe, as_type
 from ..terms import intern
 from ..terms.binding import with_parts
 from ..terms.build import Vararg, make_tuple, make_union
-from ..terms.intern import BOTTOM, TUPLE_HEAD
+from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD
 from ..terms.nodes import OPENS, Term, Tuple, Union, Where
 from ..terms.order import compare
 from .effort import Effort, share
 from .generalizing import Widener
+from .ordinary import meet_ordinary
 from .unifying import Meeting
 
 _meets: Final[dict[tuple[Term, Term, int], Term]] = memo_table()
@@ -29,15 +29,17 @@ _meets: Final[dict[tuple[Term, Term, int], Term]] = memo_table()
 class Intersector(Solver):
     __slots__ = ("_circles", "_under_way")
 
-    def __init__(self, limit: int = DEFAULT_STEPS) -> None:
+    def __init__(self, limit: int | None = None) -> None:
         super().__init__(limit)
         self._under_way: set[tuple[Term, Term]] = set()
         self._circles = 0
 
     def meet(self, left: Term, right: Term, allowance: int = 0) -> Term:
         """`allowance` is the work that may go into a tight result. The parts of a type share that of the whole."""
-        if left is right:
+        if left is right or right is ANY:
             return left
+        if left is ANY:
+            return right
         if are_disjoint_by_name(left, right):
             return BOTTOM
         allowance = allowance or tuning.ALLOWANCE
@@ -63,7 +65,8 @@ class Intersector(Solver):
         return result
 
     def _compute(self, left: Term, right: Term, allowance: int) -> Term:
-        if plainly_disjoint(left, right):
+        is_disjoint = native.plainly_disjoint(left, right)
+        if plainly_disjoint(left, right) if is_disjoint is None else is_disjoint:
             return BOTTOM
         if self.holds(left, right):
             return left
@@ -73,6 +76,10 @@ class Intersector(Solver):
             return self._meet_union(*((left, right) if type(left) is Union else (right, left)), allowance)
         if type(left) is Tuple and type(right) is Tuple:
             return self._meet_tuples(left, right, allowance)
+        if max(left.size, right.size) <= tuning.ORDINARY_SIZE:
+            ordinary = meet_ordinary(self, partial(self.meet, allowance=share(allowance, tuning.FEW)), left, right)
+            if ordinary is not None:
+                return ordinary
         # Most of a bulky union is gone from the result, so only what is left of it is compared pair by pair.
         bulky = _is_bulky(intern.core(left)) or _is_bulky(intern.core(right))
         simple = [Widener(self).simplified(side, intern.union if bulky else make_union) for side in (left, right)]
@@ -176,6 +183,11 @@ def intersect(
     left: Term | str, right: Term | str, *, universe: Universe | None = None, budget: Budget | None = None
 ) -> Term:
     """A type that holds everything below both sides. It is `BOTTOM` only if they are disjoint."""
+    # This block equals the last line, without its microseconds of set-up.
+    if budget is None and (is_below := native.decide(left, right)) is not None:
+        is_above = native.decide(right, left)
+        if is_above is (not is_below) and not native.plainly_disjoint(left, right):
+            return left if is_below else right  # type: ignore[return-value]
     return run_query(Intersector, Intersector.meet, as_type(left, universe), "∩", as_type(right, universe), budget)
 
 

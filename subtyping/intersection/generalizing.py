@@ -27,20 +27,20 @@ def known_usage(binder: Where) -> Usage:
 
     Where a proof may use it only once, a bound that names it can ask for more than the type of that one value.
     """
-    unsure = binder.usage == Usage.SOMETIMES_REPEATED and _named_in_bounds(binder.body) & 1
+    unsure = binder.usage == Usage.SOMETIMES_REPEATED and named_in_bounds(binder.body) & 1
     return Usage.ONCE if unsure else binder.usage
 
 
-def _named_in_bounds(term: Term) -> int:
+def named_in_bounds(term: Term) -> int:
     """A mask of the loose variables that stand in the bounds of a `where`."""
     found = _in_bounds.get(term) if term.loose else 0
     if found is None:
         found = 0
         if type(term) is Where:
-            found = term.lower.loose | term.upper.loose | _named_in_bounds(term.body) >> 1
+            found = term.lower.loose | term.upper.loose | named_in_bounds(term.body) >> 1
         else:
             for part in term.parts:
-                found |= _named_in_bounds(part)
+                found |= named_in_bounds(part)
         _in_bounds[term] = found
     return found
 

@@ -81,4 +81,4 @@ def declare(universe: Universe, text: str) -> None:
     check_declarations(program.run(text), program.declared)
     if not program.declared:
         raise InvalidType("expected a declaration")
-    scope.own.update(trial._scope.own)
+    scope.update(trial._scope.own)

@@ -146,11 +146,8 @@ class Names:
             self.module.variables.add(name)
         # The universe gets it too, for the questions that come after the program.
         path = (*self.module.path, name)
-        self.scope.own.pop(path, None)
-        if isinstance(value, Term | Vararg):
-            self.scope.own[path] = value
-        elif isinstance(value, Instance):
-            self.scope.own[path] = value.parameter or Function(value.type)
+        meaning = (value.parameter or Function(value.type)) if isinstance(value, Instance) else value
+        self.scope.update({path: meaning} if isinstance(value, Term | Vararg | Instance) else {}, without=path)  # type: ignore[dict-item]
 
     def run_import(self, statement: Syntax) -> None:
         for clause in statement.parts:

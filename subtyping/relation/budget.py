@@ -1,5 +1,6 @@
 """The allowance of work for one query."""
 
+from .. import native, tuning
 from ..errors import InvalidType, LimitReached
 from ..limits import DEFAULT_STEPS
 
@@ -22,10 +23,12 @@ class Budget:
 class Meter:
     """Counts the work of a running query, and stops it at its limit."""
 
-    __slots__ = ("limit", "memo_hits", "steps", "z3_calls")
+    __slots__ = ("limit", "memo_hits", "native_tries", "steps", "z3_calls")
 
-    def __init__(self, limit: int = DEFAULT_STEPS) -> None:
-        self.limit = limit
+    def __init__(self, limit: int | None = None) -> None:
+        """With a limit, somebody counts the steps, and they must not depend on whether the native path was built."""
+        self.limit = DEFAULT_STEPS if limit is None else limit
+        self.native_tries = tuning.NATIVE_MISSES if limit is None and native.IS_IN_USE else 0
         self.steps = self.memo_hits = self.z3_calls = 0
 
     def spend(self, steps: int = 1) -> None:

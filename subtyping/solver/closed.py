@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Final, TypeVar
 
-from .. import tuning
+from .. import native, tuning
 from ..caches import memo_table, nested
 from ..relation import rules
 from ..relation.screens import clashes, may_hide_variable
@@ -67,6 +67,10 @@ class Solver(Judge):
                 return False
             if not right.parts:
                 return True
+        if self.native_tries and not (left.variables or right.variables):
+            if (verdict := native.decide(left, right)) is not None:
+                return verdict
+            self.native_tries -= left not in answers.get(right, ())
         known = answers.get(right)
         if known is None:
             known = answers[right] = {}

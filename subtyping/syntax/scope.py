@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import threading
 from collections import ChainMap
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Final
 from weakref import WeakValueDictionary
 
+from ..caches import memo_table
 from ..terms import intern
 from ..terms.build import Vararg, make_variable, make_where
 from ..terms.builtins import DATATYPE, FUNCTION, TYPEOF_BOTTOM, UNION, UNIONALL
@@ -39,6 +40,8 @@ def _core_names() -> dict[Path, Meaning]:
 
 _CORE: Final = _core_names()
 _PYTHON_NAMES: Final = {"str": "String", "None": "Nothing", "list": "Vector", "object": "Any"}
+# For each scope, the terms of the texts that queries gave.
+known_texts: Final[dict[Scope, dict[str, Term]]] = memo_table()
 _libraries: Final[list[Library]] = []
 _library_lock: Final = threading.Lock()
 
@@ -108,7 +111,12 @@ class Scope:
             trial = Scope(self.library, self)
             for declaration in declarations:
                 trial._declare_one(declaration, text, replace)
-            self.own.update(trial.own)
+            self.update(trial.own)
+
+    def update(self, meanings: Mapping[Path, Meaning], without: Path = ()) -> None:
+        self.own.pop(without, None)
+        self.own.update(meanings)
+        known_texts.pop(self, None)
 
     def _declare_one(self, declaration: Declaration, text: str, replace: bool) -> None:
         path = _outside_main(declaration.name.path)

@@ -7,13 +7,13 @@ from typing import Any, ClassVar, Final, TypeVar
 
 from ..caches import trim_caches
 from ..errors import InvalidType, LimitReached, Undecided
-from ..limits import with_deep_stack
+from ..limits import MAX_KNOWN_LENGTH, MAX_KNOWN_TEXTS, MAX_KNOWN_UNIVERSES, with_deep_stack
 from ..terms.nodes import Term, Value
 from .declarations import DeclarationParser
 from .evaluator import Evaluator
 from .lexer import spelled_path
 from .pasted import read_type, without_decoration
-from .scope import Scope, julia_library
+from .scope import Scope, julia_library, known_texts
 from .source import ParseError
 
 PICKLE_VERSION: Final = 1
@@ -107,13 +107,13 @@ def reading(text: str, work: Callable[[], _Result]) -> _Result:
         raise Undecided(f"undecided: building {text[:200]} went past {limit}") from None
 
 
-_default: Final[dict[None, Universe]] = {}
+default_universe: Final[dict[None, Universe]] = {}
 
 
 def chosen(universe: Universe | None) -> Universe:
     """The caller's universe, or the one in which text is read when the caller names none."""
     if universe is None:
-        return _default.get(None) or _default.setdefault(None, Universe.julia())
+        return default_universe.get(None) or default_universe.setdefault(None, Universe.julia())
     if not isinstance(universe, Universe):
         raise InvalidType(f"`universe` takes a Universe, not a Python {type(universe).__name__}")
     return universe
@@ -136,3 +136,19 @@ def as_type(given: Term | str, universe: Universe | None) -> Term:
         names = ", ".join(sorted(variable.name for variable in given.variables))
         raise InvalidType(f"{given} has the free variable {names}; bind it with `where`")
     return given
+
+
+def recalled(given: Term | str, universe: Universe | None) -> Term:
+    """`as_type`, for a query whose answer shows no variable's name: a text is then parsed only once."""
+    if type(given) is not str or len(given) > MAX_KNOWN_LENGTH:
+        return as_type(given, universe)
+    scope = scope_of(universe)
+    known = known_texts.get(scope)
+    if known is not None and (term := known.get(given)):
+        return term
+    if len(known_texts) > MAX_KNOWN_UNIVERSES or len(known or ()) > MAX_KNOWN_TEXTS:
+        known_texts.clear()
+    # If a declaration comes meanwhile, this table is dropped, and the entry with it.
+    known = known_texts.setdefault(scope, {})
+    term = known[given] = as_type(given, universe)
+    return term

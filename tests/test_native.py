@@ -1,0 +1,118 @@
+"""The native path gives the answers of the Python one, and lets go of what it holds."""
+
+import gc
+import inspect
+import pickle
+import random
+import re
+import weakref
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import ENVIRONMENT, ROOT, run_python
+
+from benchmarks.timing import load
+from fuzz.queries.families import parsed
+from fuzz.search.pools import pools
+from subtyping import Budget, ParseError, Universe, apply, clear_caches, intersect, is_subtype, native, parse, tuning
+from subtyping.intersection.closed import Intersector
+from subtyping.intersection.ordinary import meet_ordinary
+from subtyping.relation.screens import plainly_disjoint
+from subtyping.solver import Solver, least_values
+from subtyping.terms import nodes
+from subtyping.terms.occurrences import Usage
+
+built = pytest.mark.skipif(not native.IS_IN_USE, reason="the native path is not in use")
+
+
+def check(left, right):
+    """Whether the native path answered."""
+    in_python = Solver(1_000_000)
+    assert native.plainly_disjoint(left, right) == plainly_disjoint(left, right), (left, right)
+    verdict = native.decide(left, right)
+    assert verdict in (None, in_python.holds(left, right)), (left, right)
+    if verdict and (values := native.static_parameters(left, right)) is not None:
+        assert values == tuple(value if defined else None for _, value, defined in least_values(in_python, left, right))
+    return verdict is not None
+
+
+@built
+@settings(max_examples=60)
+@given(pools(30), st.sampled_from(["%s", "%s", "Box{%s}", "Type{<:(%s)}", "Tuple{Vararg{%s}}"]))
+def test_it_agrees_with_python_on_random_types(texts, around):
+    terms = list(filter(None, (parsed(around % text) for text in texts)))
+    for left in terms:
+        for right in terms:
+            check(left, right)
+
+
+@pytest.fixture(scope="module")
+def ordinary():
+    data = load("ordinary")
+    chance = random.Random(1)
+    return {
+        name: [(parse(data["types"][a]), parse(data["types"][b])) for a, b in chance.sample(data[name], 2_000)]
+        for name in ("subtype", "intersect")
+    }
+
+
+@built
+def test_it_decides_nearly_all_real_signatures(ordinary):
+    assert sum(check(*pair) for pair in ordinary["subtype"]) > 1_980
+
+
+def test_one_pass_gives_the_general_intersection(ordinary, monkeypatch):
+    engine = Intersector()
+    pairs = [pair for pair in ordinary["intersect"] if not (is_subtype(*pair) or is_subtype(*pair[::-1]))]
+    quick = {pair: found for pair in pairs if (found := meet_ordinary(engine, engine.meet, *pair))}
+    assert len(quick) > 0.7 * len(pairs)
+    monkeypatch.setattr(tuning, "ORDINARY_SIZE", 0)
+    clear_caches()
+    for pair, found in quick.items():
+        assert is_subtype(found, intersect(*pair)) and is_subtype(intersect(*pair), found), pair
+
+
+@pytest.mark.parametrize("step", ["Vector{%s}", "Ref{<:%s}", "Tuple{Union{%s, Missing}}", "Tuple{%s, T} where T"])
+def test_a_deep_type_goes_to_the_solver(step):
+    left, right = "Int", "Real"
+    for _ in range(120):
+        left, right = step % f"({left})", step % f"({right})"
+    assert is_subtype(left, right) is is_subtype(left, right, budget=Budget()) is ("Vector" not in step)
+
+
+def test_the_constants_are_those_of_python():
+    source = "".join(path.read_text() for path in ROOT.glob("subtyping/native/*.[ch]"))
+    known = {**vars(nodes), **vars(tuning), **Usage.__members__}
+    shared = {name: int(value) for name, value in re.findall(r"(\w+) = (\d+)", source) if name in known}
+    assert len(shared) == 9 and shared == {name: known[name] for name in shared}
+
+
+def test_the_memo_lets_terms_go():
+    term = apply("Val", 987_654)
+    assert is_subtype(term, parse("Val{<:Any}"))
+    gone = weakref.ref(term)
+    del term
+    clear_caches()
+    gc.collect()
+    assert gone() is None
+
+
+def test_is_subtype_is_still_a_plain_function_to_its_users():
+    assert pickle.loads(pickle.dumps(is_subtype)) is is_subtype and is_subtype(right="Real", left="Int")
+    assert list(inspect.signature(is_subtype).parameters) == ["left", "right", "universe", "budget"]
+    assert b"native" not in pickle.dumps(is_subtype)
+
+
+def test_a_remembered_text_follows_the_universe():
+    universe = Universe.julia()
+    assert [is_subtype("Rational", "Real", universe=universe) for _ in range(3)] == [True] * 3
+    universe.declare("struct Rational end")
+    assert not is_subtype("Rational", "Real", universe=universe) and is_subtype("Rational", "Real")
+    with pytest.raises(ParseError):
+        is_subtype("Rational", "Real", universe=Universe.core())
+
+
+def test_a_variable_turns_it_off():
+    result = run_python("-m", "subtyping", "--version", env=ENVIRONMENT | {"SUBTYPING_PURE_PYTHON": "1"})
+    assert "pure Python" in result.stdout
