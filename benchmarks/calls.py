@@ -113,9 +113,20 @@ def _convert_matches(julia: str) -> None:
     print(f"  matches on the 30-union call among {len(table)} convert methods, cold: {seconds * 1000:.1f} ms")
 
 
+def _ambiguities(count: int) -> float:
+    table = MethodTable()
+    for number in range(count):
+        table.add(f"Tuple{{Val{{{number}}}, {'Int' if number % 2 else 'Real'}}}", None)
+    return best_seconds(table.ambiguities, clear_caches)
+
+
 def run(julia: str) -> None:
     _warm_calls()
     _parametric_calls()
     few, many = _cold_lookup(500), _cold_lookup(5000)
     print(f"  cold lookup: {few * 1e6:.0f} µs among 500 methods, {many * 1e6:.0f} µs among 5,000: {many / few:.2f} ×")
+    few, many = _ambiguities(200), _ambiguities(2000)
+    print(
+        f"  ambiguities(): {few * 1e3:.1f} ms for 200 disjoint methods, {many * 1e3:.1f} for 2,000: {many / few:.1f} ×"
+    )
     _convert_matches(julia)

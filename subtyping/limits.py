@@ -1,8 +1,11 @@
 """The limits of the package, and the room on Python's stack that they need."""
 
+import collections
+import contextlib
+import itertools
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from .errors import LimitReached
@@ -28,29 +31,40 @@ _DEEP_FRAMES = 16 * MAX_DEPTH
 _Result = TypeVar("_Result")
 
 
-class _RaisedRecursionLimit:
-    """Raises the interpreter's recursion limit for as long as any thread is inside."""
+if sys.version_info < (3, 12):
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._inside = 0
-        self._usual = 0
+    @contextlib.contextmanager
+    def _more_frames(count: int) -> Iterator[None]:
+        """For this thread alone. To lower the shared limit while any thread is deep would abort the interpreter."""
+        import ctypes
 
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._inside:
-                self._usual = sys.getrecursionlimit()
-                sys.setrecursionlimit(self._usual + _DEEP_FRAMES)
-            self._inside += 1
+        # Each call of the first gives the thread back one frame, and each of the second takes one.
+        give, take = (ctypes.pythonapi[f"Py_{name}RecursiveCall"] for name in ("Leave", "Enter"))
+        given = itertools.count()
+        try:
+            # One loop in C, which a signal cannot cut in two.
+            collections.deque(zip(itertools.starmap(give, [()] * count), given, strict=False), 0)
+            yield
+        finally:
+            collections.deque(map(take, [b""] * next(given)), 0)
 
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._inside -= 1
-            if not self._inside:
-                sys.setrecursionlimit(self._usual)
+else:
+    _lock = threading.Lock()
+    _usual_limits: list[int] = []  # one for each thread that is deep
 
-
-_raised_limit = _RaisedRecursionLimit()
+    @contextlib.contextmanager
+    def _more_frames(count: int) -> Iterator[None]:
+        """Raises the shared limit for as long as any thread is inside. From 3.12 on it guards no C stack."""
+        with _lock:
+            _usual_limits.append(_usual_limits[0] if _usual_limits else sys.getrecursionlimit())
+            sys.setrecursionlimit(_usual_limits[0] + _DEEP_FRAMES)  # another thread may need more than `count`
+        try:
+            yield
+        finally:
+            with _lock:
+                usual = _usual_limits.pop()
+                if not _usual_limits and sys.getrecursionlimit() == usual + _DEEP_FRAMES:
+                    sys.setrecursionlimit(usual)
 
 
 def with_deep_stack(work: Callable[[], _Result]) -> _Result:
@@ -58,10 +72,17 @@ def with_deep_stack(work: Callable[[], _Result]) -> _Result:
     try:
         return work()
     except RecursionError:
-        pass
-    try:
-        with _raised_limit:
+        # Only the outermost call starts again. If each did, the work would double with each that is nested.
+        if _is_nested():
+            raise
+    for count in _DEEP_FRAMES // 10, _DEEP_FRAMES:  # on Python 3.11, making room takes time in proportion
+        with contextlib.suppress(RecursionError), _more_frames(count):
             return work()
-    except RecursionError:
-        pass
     raise LimitReached(f"the limit of {_DEEP_FRAMES:,} nested calls")
+
+
+def _is_nested() -> bool:
+    frame = sys._getframe(2)
+    while frame.f_back and frame.f_code is not with_deep_stack.__code__:
+        frame = frame.f_back
+    return frame.f_code is with_deep_stack.__code__

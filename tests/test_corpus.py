@@ -11,7 +11,7 @@ ENTRIES = corpus.entry_files([ROOT / "corpus"])
 @pytest.mark.parametrize("path", ENTRIES, ids=lambda path: path.relative_to(ROOT / "corpus").as_posix())
 def test_entry(path):
     entry = corpus.load_entry(path)
-    assert entry.source
+    assert entry.source and all(case.max_steps > 50 for case in entry.cases if case.family.operation == "dispatch")
     assert list(replay(entry)) == []
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from random_types import UNIVERSE, pair_texts, parse
-from support import run_python, steps
+from support import ENVIRONMENT, ROOT, run_python, steps
 
 import subtyping
 from subtyping import Budget, InvalidType, Undecided, Universe, clear_caches, explain, intersect, is_subtype
@@ -145,7 +145,7 @@ def test_interrupted_queries_leave_the_caches_sound(monkeypatch):
         patch.setattr(Solver, "_decide", flaky)
         for pair in pairs:
             try:
-                is_subtype(*pair)
+                is_subtype(*pair, budget=Budget())
             except KeyboardInterrupt:
                 stopped += 1
     assert stopped > 20
@@ -210,7 +210,7 @@ def test_the_memo_and_the_intern_table_stay_bounded(monkeypatch):
     gc.collect()
     before = len(intern._table)
     for number in range(20_000 + 2 * before):
-        assert is_subtype(subtyping.tuple_of(subtyping.apply(box, number), box), right)
+        assert is_subtype(subtyping.tuple_of(subtyping.apply(box, number), box), right, budget=Budget(99))
     gc.collect()
     assert len(intern._table) - before < max(10_000, 2 * before)
 
@@ -291,3 +291,21 @@ def test_terms_whose_keys_share_a_hash_stay_apart_and_unique():
     assert first is not second and intern._keep(indices[0], intern._node(Bound, ())) is first
     del first
     assert intern._keep(indices[1], intern._node(Bound, ())) is second
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGALRM")
+@pytest.mark.parametrize("pure", ["0", "1"])
+def test_eight_threads_get_the_answers_of_one(pure):
+    result = run_python(ROOT / "tests/data/eight_threads.py", 1, env=ENVIRONMENT | {"SUBTYPING_PURE_PYTHON": pure})
+    assert result.stdout == "the same answers, with z3\n", result.stderr[-2000:]
+
+
+def test_the_host_gets_its_own_depth_back():
+    def depth(count=0):
+        try:
+            return depth(count + 1)
+        except RecursionError:
+            return count
+
+    before = depth()
+    assert parse(nested("Box{_}", "Cat", 500)) and depth() == before

@@ -116,3 +116,13 @@ def test_a_remembered_text_follows_the_universe():
 def test_a_variable_turns_it_off():
     result = run_python("-m", "subtyping", "--version", env=ENVIRONMENT | {"SUBTYPING_PURE_PYTHON": "1"})
     assert "pure Python" in result.stdout
+
+
+@built
+def test_the_memo_is_bounded():
+    value, right = parse("Val"), parse("Val{<:Any}")
+    first = weakref.ref(term := apply(value, -987))
+    for number in range(100_000):
+        is_subtype(term, right)
+        term = apply(value, number)
+    assert first() is None

@@ -66,7 +66,7 @@ def agrees(left, right, budget=100_000):
     except Undecided:
         return None
     clear_caches()
-    return is_subtype(left, right) == expected
+    return is_subtype(left, right, budget=Budget()) == is_subtype(left, right) == expected
 
 
 @pytest.mark.parametrize("setting", ["stages", "least_tuning"])

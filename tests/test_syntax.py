@@ -116,6 +116,13 @@ def test_the_core_universe_has_no_library():
         Universe.core().parse("Int")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
-def test_files_saved_on_windows(encoding):
-    assert decode("struct Größe end\r\n".encode(encoding)) == "struct Größe end\n"
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ["struct Größe end\r\n", "", "a", "α <: β\n", "# `⊊`, `⊈`", "x <: y # “so” – …"])
+def test_files_saved_on_windows(encoding, text):
+    saved = text.encode(encoding, "replace")
+    assert decode(saved) == saved.decode(encoding).replace("\r", "")
+
+
+def test_what_is_no_text_is_refused():
+    with pytest.raises(InvalidType, match="not a text file"):
+        decode(b"\x7fELF\2\1\1" + bytes(9))

@@ -1,7 +1,7 @@
 """Reads a type from text as people paste it: from a REPL, a stack trace, `methods` or a bug report."""
 
 import codecs
-import contextlib
+import json
 import re
 from typing import Final
 
@@ -79,16 +79,14 @@ def decode(data: bytes) -> str:
     """The text of a file, however it was saved: UTF-8 or UTF-16, with or without a mark, or Windows-1252."""
     if not isinstance(data, bytes | bytearray):
         raise InvalidType(f"`decode` takes bytes, not a Python {type(data).__name__}")
-    encoding = "utf-8"
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data:
-        encoding = "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
-    for attempt in (encoding, "cp1252") if encoding == "utf-8" else (encoding,):
-        with contextlib.suppress(UnicodeDecodeError):
-            text = data.decode(attempt)
-            if "\0" not in text:
-                return without_decoration(text).rstrip("\x1a")
+    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_LE):
+        return ""  # which the library takes for a failure
+    from bs4.dammit import UnicodeDammit  # few callers read a file, so it loads here
+
+    # It tries these in turn. Statistical detectors are no use: they take short UTF-8 for Windows-1252.
+    encodings = [json.detect_encoding(data), json.detect_encoding(data[-2:]), "windows-1252"]
+    found = UnicodeDammit(bytes(data), user_encodings=encodings)
+    text = found.unicode_markup
+    if text is not None and "\0" not in text and not found.contains_replacement_characters:
+        return without_decoration(text).rstrip("\x1a")
     raise InvalidType("this is not a text file; save it as UTF-8")

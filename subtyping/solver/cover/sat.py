@@ -1,5 +1,6 @@
 """Hands a wide cover problem to z3. This module is imported only when one turns up."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Final
 
 import z3
@@ -45,6 +46,19 @@ def empty_choice(columns: list[list[int]], rows: int, meter: Meter) -> list[int]
     ]
 
 
+def _checked(solver: z3.Solver) -> z3.CheckSatResult:
+    """z3 would swap the process's SIGINT handler. In a thread of its own it need not, and Ctrl-C still stops it."""
+    solver.set("ctrl_c", False)
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(solver.check)
+        try:
+            return running.result()
+        finally:
+            while not running.done():
+                solver.ctx.interrupt()
+                wait([running], timeout=0.01)
+
+
 def _satisfy(clauses: list[list[int]], count: int, meter: Meter) -> set[int] | None:
     """The variables that are true in a model. A context of its own keeps the call safe in threads."""
     lines = [f"(declare-const p{variable} Bool)" for variable in range(1, count + 1)]
@@ -55,9 +69,7 @@ def _satisfy(clauses: list[list[int]], count: int, meter: Meter) -> set[int] | N
     solver.set("rlimit", min(_MAX_RLIMIT, (meter.limit - meter.steps + 1) * _UNITS_PER_STEP))
     solver.from_string("\n".join(lines))
     meter.z3_calls += 1
-    verdict = solver.check()
-    if verdict == z3.unknown and "keyboard" in solver.reason_unknown():
-        raise KeyboardInterrupt
+    verdict = _checked(solver)
     meter.spend(int(solver.statistics().get_key_value("rlimit count")) // _UNITS_PER_STEP)
     if verdict == z3.unknown:
         raise meter.exhausted()
