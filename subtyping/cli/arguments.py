@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Final, NoReturn
 
 from .. import __version__, native
+from ..auditing.findings import CHECKS
 from ..limits import DEFAULT_STEPS
 from .terminal import CommandError
 
@@ -23,6 +24,13 @@ def _seconds(text: str) -> float:
     if not text.removesuffix("s").replace(".", "", 1).isdecimal() or not 0 < float(text.removesuffix("s")) < 1e6:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
     return float(text.removesuffix("s"))
+
+
+def _checks(text: str) -> list[str]:
+    names = text.replace(",", " ").split()
+    if not names or not set(names) <= set(CHECKS):
+        raise argparse.ArgumentTypeError(f"{text!r} is not among the checks: {', '.join(CHECKS)}")
+    return names
 
 
 def _option(help: str, metavar: str | None = None, **settings: Any) -> dict[str, Any]:
@@ -44,6 +52,11 @@ _OPTIONS: Final = {
     ),
     "--project": _option("the Julia environment that has the package", "DIR"),
     "--timeout": _option("the time in Julia that counts as a hang (default: 2)", "SECONDS", type=_seconds, default=2.0),
+    "--only": _option(f"make only these of: {', '.join(CHECKS)}", "CHECKS", type=_checks, action="extend", default=[]),
+    "--skip": _option("leave out these checks", "CHECKS", type=_checks, action="extend", default=[]),
+    "--baseline": _option("pass the findings that are in this file", "FILE", type=Path),
+    "--update-baseline": _option("write today's findings to the baseline"),
+    "--sarif": _option("also write the findings as SARIF", "FILE", type=Path),
     "--load-timeout": _option("the longest that Julia may run (default: 600)", "SECONDS", type=_seconds, default=600.0),
 }
 _ASKING: Final = "--json --types --using --steps --julia --project --timeout"
@@ -58,7 +71,11 @@ _COMMANDS: Final = {
         "PACKAGE",
         "--json --out --julia --project --load-timeout",
     ),
-    "audit": ("check a package's methods", "PACKAGE", "--json --julia --project --timeout --load-timeout"),
+    "audit": (
+        "check a package's methods",
+        "PACKAGE",
+        "--json --only --skip --baseline --update-baseline --sarif --julia --project --timeout --load-timeout",
+    ),
 }
 
 

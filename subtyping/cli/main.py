@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Final
 
 from ..errors import InvalidType, SubtypingError, Undecided
 from ..julia.asking import ask
-from ..julia.bridge import Julia, JuliaError, find_julia
-from ..julia.exports import Export
+from ..julia.bridge import find_julia
 from ..reading.answers import Answer, Questions
 from ..reading.entry import check_declarations
 from ..relation.budget import Budget
@@ -20,7 +19,7 @@ from ..syntax.aliases import aliases_in
 from ..syntax.source import ParseError
 from ..syntax.universe import Universe, scope_of
 from . import arguments as _arguments
-from .audit import audit
+from . import packages
 from .questions import split_question
 from .terminal import (
     BAD_INPUT,
@@ -48,7 +47,7 @@ class _Session:
     def __init__(self, options: _Options) -> None:
         self._options, self.universe = options, Universe.julia()
         self.questions = Questions(self.universe, Budget(options.steps))
-        self._exports = [_stored_or_exported([name], options) for name in options.using]
+        self._exports = [packages.stored_or_exported([name], options) for name in options.using]
         for export in self._exports:
             export.declare_in(self.universe)
         for name in options.types:
@@ -152,66 +151,13 @@ def _lattice(words: list[str], options: _Options) -> int:
     return TRUE
 
 
-def _julia(options: _Options) -> Julia | None:
-    program = find_julia(options.julia)
-    return Julia(program, options.project, options.load_timeout) if program else None
-
-
-def _exported(packages: list[str], options: _Options) -> Export:
-    julia = _julia(options)
-    if not packages:
-        raise CommandError("name a Julia package, or its folder")
-    if julia is None:
-        raise JuliaError("there is no `julia` on PATH; give --julia PATH, or audit a file that `export` wrote")
-    show_progress(f"Loading {', '.join(packages)} in Julia")
-    return julia.export(packages)
-
-
-def _export(words: list[str], options: _Options) -> int:
-    export = _exported(words, options)
-    path = options.out or Path(f"{'-'.join(export.packages)}.json")
-    write_file(path, export.to_text())
-    own = sum(method.own for method in export.methods)
-    if options.json:
-        print_json({"file": str(path), "methods": own})
-    else:
-        print(f"wrote {path}: {own:,} methods, and {len(export.methods) - own:,} others that compete with them")
-    return TRUE
-
-
-def _is_stored(words: list[str]) -> bool:
-    return len(words) == 1 and not words[0].endswith(".jl") and (words[0].endswith(".json") or Path(words[0]).is_file())
-
-
-def _stored_or_exported(words: list[str], options: _Options) -> Export:
-    try:
-        return Export.from_text(read_file(words[0])) if _is_stored(words) else _exported(words, options)
-    except InvalidType as error:
-        raise CommandError(f"{words[0]}: {error}") from None
-
-
-def _audit(words: list[str], options: _Options) -> int:
-    stored, export = _is_stored(words), _stored_or_exported(words, options)
-    # A file names its packages, and loading them runs their code, so that waits for the user's word.
-    julia = None if stored and options.julia is None else _julia(options)
-    result = audit(export, show_progress)
-    if julia is not None:
-        show_progress("Timing Julia on each pair of competing signatures")
-        result.pairs = julia.slow_pairs(export.packages if stored else words, options.timeout, show_progress)
-    if options.json:
-        print_json(result.to_record())
-    else:
-        print(result)
-    return TRUE if result.is_clean else FALSE
-
-
 _COMMANDS: Final[dict[str, Callable[[list[str], _Options], int]]] = {
     "ask": _ask,
     "intersect": _intersect,
     "run": _run,
     "lattice": _lattice,
-    "export": _export,
-    "audit": _audit,
+    "export": packages.export,
+    "audit": packages.audit,
 }
 
 

@@ -1,8 +1,8 @@
 """What can go wrong in a set of methods: ambiguous pairs, and static parameters left undefined."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 
-from ..explanation.examples import Examples
+from ..explanation.examples import Examples, is_ordinary
 from ..intersection.closed import Intersector
 from ..relation.screens import plainly_disjoint
 from ..solver import Solver, TypeIndex
@@ -42,12 +42,14 @@ def ambiguous_overlap(engine: Intersector, first: Method, second: Method, applic
     if beats(engine, *pair) or beats(engine, *pair[::-1]):
         return None
     overlap = engine.meet(*pair)
-    if needs_bottom(buildable(engine, overlap)):
-        return None
-    for method in applicable(engine, overlap):
-        if any(beats(engine, method.signature, signature) for signature in pair) and method not in (first, second):
-            return None
-    return overlap
+    is_idle = needs_bottom(buildable(engine, overlap)) or is_covered(engine, overlap, first, second, applicable)
+    return None if is_idle else overlap
+
+
+def is_covered(engine: Intersector, calls: Term, first: Method, second: Method, applicable: Applicable) -> bool:
+    """Whether a third method takes all of these calls, and beats one of the two."""
+    others = [method for method in applicable(engine, calls) if method not in (first, second)]
+    return any(beats(engine, other.signature, one.signature) for other in others for one in (first, second))
 
 
 def needs_bottom(term: Term, done: dict[Term, bool] | None = None) -> bool:
@@ -68,19 +70,36 @@ def describe_ambiguity(
     engine: Intersector, first: Method, second: Method, overlap: Term, applicable: Applicable, universe: Universe | None
 ) -> Ambiguity:
     overlap = buildable(engine, overlap)
-    examples = Examples([overlap, first.signature, second.signature], universe)
+    example = ambiguous_call(first, second, overlap, applicable, universe)
+    abstract = (calls for calls in intern.members(overlap) if _is_tied(engine, calls, first, second, applicable))
+    return Ambiguity(first, second, example or next(abstract, None), fixing_signature(engine, [first, second]))
 
-    def is_ambiguous(call: Term, solver: Solver = examples.engine) -> bool:
-        methods = applicable(solver, call)
-        return first in methods and second in methods and winner(solver, methods) is None
+
+def _is_tied(solver: Solver, call: Term, first: Method, second: Method, applicable: Applicable) -> bool:
+    methods = applicable(solver, call)
+    return first in methods and second in methods and winner(solver, methods) is None
+
+
+def ambiguous_call(
+    first: Method,
+    second: Method,
+    overlap: Term,
+    applicable: Applicable,
+    universe: Universe | None,
+    besides: Collection[Term] = (),
+) -> Term | None:
+    """A call that can exist, of ordinary types, in which both methods apply and no method wins."""
+    examples = Examples([overlap, first.signature, second.signature], universe)
 
     def is_unresolved(calls: Term) -> bool:
         methods = applicable(examples.engine, calls)
         return first not in methods or second not in methods or winner(examples.engine, methods) is None
 
-    example = examples.find(overlap, is_unresolved, is_ambiguous)
-    example = example or next((calls for calls in intern.members(overlap) if is_ambiguous(calls, engine)), None)
-    return Ambiguity(first, second, example, fixing_signature(engine, [first, second]))
+    def is_wanted(call: Term) -> bool:
+        is_new = call not in besides and is_ordinary(call) and not needs_bottom(call)
+        return is_new and _is_tied(examples.engine, call, first, second, applicable)
+
+    return examples.find(overlap, is_unresolved, is_wanted)
 
 
 def fixing_signature(engine: Intersector, methods: list[Method]) -> Term | None:
@@ -91,7 +110,9 @@ def fixing_signature(engine: Intersector, methods: list[Method]) -> Term | None:
     return overlap if all(beats(engine, overlap, method.signature) for method in methods) else None
 
 
-def undefined_parameters(solver: Solver, method: Method, applicable: Applicable) -> list[str]:
+def undefined_parameters(
+    solver: Solver, method: Method, applicable: Applicable, names: Sequence[str] = ()
+) -> list[str]:
     """The variables of a method that some call matches without giving them a value."""
     variables, body = open_binders(method.signature)
     if type(body) is Tuple and body.tail is not None and body.length is None:
@@ -104,7 +125,8 @@ def undefined_parameters(solver: Solver, method: Method, applicable: Applicable)
         # A variable also gets a value through the upper bound of an inner one that has a value.
         if any(_defines(term, variable, True, {}) for term in (body, *[inner.upper for inner in defined])):
             defined.append(variable)
-    return [variable.name for variable in variables if variable not in defined]
+    spelled = dict(zip(variables, names, strict=False)) if len(names) == len(variables) else {}
+    return [spelled.get(variable, variable.name) for variable in variables if variable not in defined]
 
 
 def _defines(term: Term, variable: Var, covariant: bool, done: dict[tuple[Term, bool], bool]) -> bool:

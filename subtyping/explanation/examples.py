@@ -35,6 +35,32 @@ def is_call_type(term: Term) -> bool:
     return bool(term.flags & CONCRETE) or is_type_of_type(term) or type(term) is Value
 
 
+def _counts(head: Head) -> set[int]:
+    """The positions of its parameters that take a number: an array's rank, or a length. No bound says so."""
+    used = {node for own in head.parameters for node in _counted_in(own.upper)}
+    for ancestor, template in head.ancestors.items():
+        ranks = template.parts[1:] if ancestor.key.endswith(".AbstractArray") else ()
+        used.update(ranks, _counted_in(template) if ancestor is not head else ())
+    return {position for position, own in enumerate(head.parameters) if own in used or own.name in ("N", "L")} - {
+        position for position, own in enumerate(head.parameters) if own.upper is not ANY
+    }
+
+
+def _counted_in(term: Term) -> list[Term]:
+    return [node.length for node in subterms(term) if type(node) is Tuple and node.length]
+
+
+def _numbers_in(term: Term) -> list[Term]:
+    """The parts that stand where a number belongs."""
+    applied = [node for node in subterms(term) if type(node) is Data and node.parts]
+    return [node.parts[position] for node in applied for position in _counts(node.head)] + _counted_in(term)
+
+
+def is_ordinary(call: Term) -> bool:
+    """Whether a program could have values of this type, which it could not of `Array{Int, Int}`."""
+    return all(type(part) is Value or part.loose for part in _numbers_in(call))
+
+
 def breadth(terms: list[Term]) -> int:
     """Their size as graphs, which any allowance has to grow with."""
     return sum([len(node.parts) for term in terms for node in subterms(term)])
@@ -147,7 +173,7 @@ class Examples:
         """Values to try for a variable, the most ordinary first."""
         numbers = [intern.integer(number) for number in (1, 2, 0, 3, self._longest + 1)]
         unbounded = binder.lower is BOTTOM and binder.upper is ANY
-        if unbounded and binder.name == "N":
+        if unbounded and (binder.name == "N" or self._is_count(binder)):
             yield from numbers
         if unbounded and binder.name == "names":  # of a NamedTuple, which takes nothing else
             yield from [values.from_python(tuple("abc"[:count])) for count in (1, 2, 3, 0)]
@@ -158,6 +184,12 @@ class Examples:
         joins = [make_union([binder.lower, sample]) for sample in concrete] + [make_union(concrete[:2])]
         others = [binder.upper, binder.lower, *joins, *self._mentioned, *(numbers + self._values if unbounded else ())]
         yield from [argument for argument in dict.fromkeys(others) if argument not in concrete]
+
+    def _is_count(self, binder: Where | Var) -> bool:
+        if type(binder) is not Where:
+            return False
+        variables, body = open_binders(binder)
+        return any(variables[0] in _numbers_in(part) for part in (body, *[inner.upper for inner in variables]))
 
     def _samples(self, term: Term, depth: int, nesting: int) -> Iterator[Term]:
         if is_call_type(term):

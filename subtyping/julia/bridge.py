@@ -1,36 +1,27 @@
-"""Runs `methods.jl` in a real Julia. Packages reach it as arguments, never as code."""
+"""Runs `session.jl` in a real Julia. Packages reach it as arguments, never as code."""
+
+from __future__ import annotations
 
 import contextlib
 import os
 import shutil
-import struct
 import subprocess
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import IO
 
 from ..errors import SubtypingError
 from .exports import Export, ExportedMethod
 
-_POLL_SECONDS: Final = 0.1
-_POSITION: Final = struct.Struct("=3q")
-_TIMING: Final = 1
-# Each hang costs a restart, and a few are enough to act on.
-_MAX_HANGS: Final = 5
+Record = list[str]
 
 
 class JuliaError(SubtypingError):
     """Julia is missing, or could not do what was asked."""
-
-
-class SlowPair(NamedTuple):
-    first: ExportedMethod
-    second: ExportedMethod
-    seconds: float
-    hung: bool
 
 
 def find_julia(given: str | None) -> str | None:
@@ -50,99 +41,100 @@ class Julia:
     project: str | None
     lifetime: float  # of one process, in seconds
 
+    def __post_init__(self) -> None:
+        # Julia itself would take a mistyped path for a new, empty environment.
+        if self.project and not (self.project.startswith("@") or os.path.exists(os.path.expanduser(self.project))):
+            raise JuliaError(f"--project {self.project}: no such folder")
+
     @contextlib.contextmanager
-    def _running(self, folder: Path, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+    def session(self, packages: Sequence[str], is_brief: bool) -> Iterator[Session]:
+        """It starts to load at once, and the caller can work meanwhile. A brief one writes few signatures."""
         options = ["--startup-file=no", *([f"--project={self.project}"] if self.project else [])]
-        command = [self.program, *options, "--", str(Path(__file__).with_name("methods.jl")), *arguments]
-        settings = {"SUBTYPING_OUTPUT": str(folder / "records"), "SUBTYPING_LIFETIME": str(int(self.lifetime) + 5)}
-        with (folder / "log").open("wb") as log:
+        script = [str(Path(__file__).with_name("session.jl")), "interpret" if is_brief else "compile", *packages]
+        environment, pipe = os.environ | {"SUBTYPING_LIFETIME": str(int(self.lifetime) + 5)}, subprocess.PIPE
+        with tempfile.TemporaryFile() as log:
             try:
+                command = [self.program, *options, "--", *script]
                 process = subprocess.Popen(
-                    command,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    env=os.environ | settings,
-                    start_new_session=True,
+                    command, stdin=pipe, stdout=pipe, stderr=log, env=environment, start_new_session=True
                 )
             except OSError as error:
                 raise JuliaError(f"cannot run {self.program}: {error.strerror}") from None
-            try:
-                yield process
-            finally:
-                # Precompilation runs in child processes, which can hang just as well.
-                with contextlib.suppress(OSError, AttributeError):
-                    os.killpg(process.pid, 9)
-                process.kill()
-                process.wait()
-
-    def _records(self, folder: Path, finished: bool) -> list[list[str]]:
-        text = (folder / "records").read_text("utf-8", "replace") if (folder / "records").exists() else ""
-        records = [line.split("\t") for line in text.split("\n")[:-1]]
-        if records and records[0][0] == "failure":
-            raise JuliaError(f"Julia could not load it: {records[0][1].strip()}")
-        if finished and ["done"] not in records:
-            log = (folder / "log").read_text("utf-8", "replace").strip()
-            raise JuliaError(
-                f"{self.program} failed (it must be Julia 1.10 or later): {log[:600] or 'it gave no message'}"
-            )
-        return records
-
-    def _too_long(self) -> JuliaError:
-        return JuliaError(
-            f"Julia did not finish in {self.lifetime:g} s; loading may itself hang. Raise --load-timeout to wait"
-        )
+            session = Session(self, process, log)
+            with contextlib.suppress(BrokenPipeError), process, contextlib.closing(session):
+                yield session
 
     def export(self, packages: Sequence[str]) -> Export:
-        with tempfile.TemporaryDirectory() as name, self._running(Path(name), "export", *packages) as process:
-            try:
-                process.wait(self.lifetime)
-            except subprocess.TimeoutExpired:
-                raise self._too_long() from None
-            records = self._records(Path(name), finished=True)
-        declarations = "".join(f"{record[1]}\n" for record in records if record[0] == "declaration")
-        return Export(records[0][1], tuple(records[0][2].split(",")), declarations, tuple(_methods(records).values()))
-
-    def slow_pairs(self, packages: Sequence[str], timeout: float, progress: Callable[[str], None]) -> list[SlowPair]:
-        """Times `<:` both ways and `typeintersect` on each pair of methods that compete, slowest first."""
-        pairs: list[SlowPair] = []
-        with tempfile.TemporaryDirectory() as name:
-            folder, position = Path(name), (0, 0)
-            for _ in range(_MAX_HANGS):
-                (folder / "position").write_bytes(_POSITION.pack(*position, 0))
-                with self._running(folder, "time", str(folder / "position"), *packages) as process:
-                    stuck = self._watch(process, folder / "position", timeout)
-                records = self._records(folder, finished=stuck is None)
-                methods = _methods(records)
-                pairs += [SlowPair(methods[r[1]], methods[r[2]], float(r[3]), False) for r in records if r[0] == "pair"]
-                if stuck is None:
-                    break
-                position = stuck
-                pairs.append(SlowPair(methods[str(stuck[0])], methods[str(stuck[1])], timeout, True))
-                progress("Julia hung on a pair; starting it again")
-            else:
-                progress(f"Stopped timing after {_MAX_HANGS} hangs; later pairs were not timed")
-        return sorted(pairs, key=lambda pair: -pair.seconds)
-
-    def _watch(self, process: subprocess.Popen[bytes], path: Path, timeout: float) -> tuple[int, int] | None:
-        """The pair on which Julia is stuck, or None once it has ended."""
-        started = changed = time.monotonic()
-        last = None
-        while process.poll() is None:
-            time.sleep(_POLL_SECONDS)
-            now, current = time.monotonic(), _POSITION.unpack(path.read_bytes())
-            if current != last:
-                last, changed = current, now
-            elif current[2] == _TIMING and current[1] and now - changed > timeout:
-                return current[0], current[1]
-            if now - started > self.lifetime:
-                raise self._too_long()
-        return None
+        with self.session(packages, is_brief=False) as session:
+            session.ask("export")
+            return session.export()
 
 
-def _methods(records: list[list[str]]) -> dict[str, ExportedMethod]:
-    rows = [record[1:] for record in records if record[0] == "method"]
-    return {
-        index: ExportedMethod(signature, module, file, int(line), own == "true")
-        for index, own, module, file, line, signature in rows
-    }
+class Session:
+    """A Julia with the packages loaded. It gathers the methods and declarations that its replies mention."""
+
+    def __init__(self, julia: Julia, process: subprocess.Popen[bytes], log: IO[bytes]) -> None:
+        self._julia, self._process, self._log = julia, process, log
+        self.methods: dict[str, ExportedMethod] = {}  # by Julia's number for each
+        self._declarations: list[str] = []
+        self._greeting: list[Record] = []
+        self.records: list[Record] = []  # of the latest reply, even one that was cut short
+        self._timer = threading.Timer(julia.lifetime, self.kill)
+        self._deadline = time.monotonic() + julia.lifetime
+        self._timer.daemon = True
+        self._timer.start()
+
+    def kill(self) -> None:
+        # Precompilation runs in child processes, which can hang just as well.
+        with contextlib.suppress(OSError, AttributeError):
+            os.killpg(self._process.pid, 9)
+        self._process.kill()
+
+    def close(self) -> None:
+        self._timer.cancel()
+        self.kill()
+
+    def _reply(self) -> list[Record]:
+        assert self._process.stdout is not None
+        self.records = []
+        for line in self._process.stdout:
+            record = line.decode(errors="replace").rstrip("\r\n").split("\t")
+            match record:
+                case ["done"]:
+                    return self.records
+                case ["failure", reason]:
+                    raise JuliaError(f"Julia could not load it: {reason.strip()}")
+                case ["declaration", text]:
+                    self._declarations.append(f"{text}\n")
+                case ["method", number, owner, module, file, place, signature]:
+                    own, pirate = owner != "other", owner == "pirate"
+                    self.methods[number] = ExportedMethod(signature, module, file, int(place), own, pirate)
+                case _:
+                    self.records.append(record)
+        if time.monotonic() >= self._deadline:
+            seconds = f"{self._julia.lifetime:g} s"
+            raise JuliaError(
+                f"Julia did not finish in {seconds}; loading may itself hang. Raise --load-timeout to wait"
+            )
+        self._process.wait()
+        self._log.seek(0)
+        said = self._log.read().decode(errors="replace").strip()[:600] or "it gave no message"
+        raise JuliaError(f"{self._julia.program} failed (it must be Julia 1.10 or later): {said}")
+
+    def greeting(self, kind: str) -> list[Record]:
+        """The fields of the records of this kind that came with loading."""
+        self._greeting = self._greeting or self._reply()
+        return [record[1:] for record in self._greeting if record[0] == kind]
+
+    def ask(self, request: str, argument: str = "") -> list[Record]:
+        self.greeting("julia")
+        assert self._process.stdin is not None
+        with contextlib.suppress(BrokenPipeError):  # the reply says why
+            self._process.stdin.write(f"{request} {argument}\n".encode())
+            self._process.stdin.flush()
+        return self._reply()
+
+    def export(self) -> Export:
+        """What has been mentioned so far."""
+        [[version, packages, _]] = self.greeting("julia")
+        return Export(version, tuple(packages.split(",")), "".join(self._declarations), tuple(self.methods.values()))

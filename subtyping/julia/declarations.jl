@@ -1,22 +1,29 @@
 # Writes Julia's types as text that `subtyping` reads: fully qualified, with no aliases.
+#
+# An audit writes few types and interprets this file. So it keeps to loops, and to the functions of
+# Base that come compiled: a comprehension or a closure would cost a tenth of a second each.
 
-const BUILT_IN = (Any, Function, DataType, UnionAll, Union, Core.TypeofBottom, Type, Tuple, Union{})
+const BUILT_IN = Any[Any, Function, DataType, UnionAll, Union, Core.TypeofBottom, Type, Tuple]
 
-# Collects the type names that the written text mentions, each after those that it needs.
 struct Writer
-    seen::Set{Core.TypeName}
-    found::Vector{Core.TypeName}
+    seen::IdDict{Any,Any}      # each type name and value so far, with its text
+    found::Vector{Any}         # the type names, each after those that it needs
+    values::IdDict{Any,Any}    # the value that each text stands for, by the text as a symbol
 end
-Writer() = Writer(Set{Core.TypeName}(), Core.TypeName[])
+Writer() = Writer(IdDict{Any,Any}(), Any[], IdDict{Any,Any}())
+
+const PLAIN_NAME = r"^(?!(?:where|nothing|NaN|Inf)$)[\x00-\x7f\p{L}]+$"
 
 function spell(name::Symbol)
     text = String(name)
-    plain = Base.isidentifier(name) && all(c -> isascii(c) || isletter(c), text) && !(text in ("where", "nothing", "NaN", "Inf"))
-    plain ? text : "var\"" * Base.escape_raw_string(text) * "\""
+    Base.isidentifier(text) && occursin(PLAIN_NAME, text) && return text
+    string("var\"", occursin('"', text) || occursin('\\', text) ? Base.escape_raw_string(text) : text, "\"")
 end
 
-module_path(m::Module) = parentmodule(m) === m || m === Base ? string(nameof(m)) : "$(module_path(parentmodule(m))).$(nameof(m))"
-qualified(m::Module, name::Symbol) = join(spell.(Symbol.(split(module_path(m), "."))), ".") * "." * spell(name)
+is_root(m::Module) = parentmodule(m) === m || m === Base
+module_path(m::Module) = is_root(m) ? String(nameof(m)) : string(module_path(parentmodule(m)), ".", String(nameof(m)))
+qualified(m::Module, name::Symbol) =
+    string(is_root(m) ? spell(nameof(m)) : qualified(parentmodule(m), nameof(m)), ".", spell(name))
 
 # The name of the function whose type this is, or nothing.
 function function_name(name::Core.TypeName)
@@ -27,83 +34,117 @@ function function_name(name::Core.TypeName)
     return own
 end
 
-is_built_in(name::Core.TypeName) = any(t -> t !== Union{} && Base.unwrap_unionall(t).name === name, BUILT_IN)
+function is_built_in(name::Core.TypeName)
+    for type in BUILT_IN
+        Base.unwrap_unionall(type).name === name && return true
+    end
+    false
+end
 
 function mention(writer::Writer, name::Core.TypeName)
-    if !(name in writer.seen) && !is_built_in(name)
-        push!(writer.seen, name)
+    known = get(writer.seen, name, nothing)
+    known === nothing || return known
+    own = function_name(name)
+    text = writer.seen[name] = own === nothing ? qualified(name.module, name.name) : string("typeof(", qualified(name.module, own), ")")
+    if !is_built_in(name)
         declaration(writer, name)
         push!(writer.found, name)
     end
-    own = function_name(name)
-    own === nothing ? qualified(name.module, name.name) : "typeof($(qualified(name.module, own)))"
+    text
 end
 
-const Scope = Vector{Pair{TypeVar,String}}
+# The variables around a type, innermost first.
+struct Scope
+    variable::TypeVar
+    name::String
+    outer::Any
+end
 
-function binder(writer::Writer, variable::TypeVar, scope::Scope)
-    base = Base.isidentifier(variable.name) ? spell(variable.name) : "T"
+function find_variable(@nospecialize(scope), @nospecialize(wanted))
+    while scope !== nothing && scope.variable !== wanted && scope.name !== wanted
+        scope = scope.outer
+    end
+    scope
+end
+
+function binder(writer::Writer, variable::TypeVar, @nospecialize(scope))
+    base = Base.isidentifier(String(variable.name)) ? spell(variable.name) : "T"
     name, suffix = base, 0
-    while any(entry -> entry.second == name, scope)
-        name = string(startswith(base, "var\"") ? "T" : base, suffix += 1)
+    while find_variable(scope, name) !== nothing
+        name = string(startswith(base, "var\"") ? "T" : base, string(suffix += 1))
     end
-    text = variable.lb === Union{} ? name : "($(written(writer, variable.lb, scope)))<:$name"
+    text = variable.lb === Union{} ? name : string("(", written(writer, variable.lb, scope), ")<:", name)
     if variable.ub !== Any || variable.lb !== Union{}
-        text *= "<:($(written(writer, variable.ub, scope)))"
+        text = string(text, "<:(", written(writer, variable.ub, scope), ")")
     end
-    text, [scope; variable => name]
+    Core.svec(text, Scope(variable, name, scope))
 end
 
-function written(writer::Writer, @nospecialize(x), scope::Scope = Scope())::String
-    list(items) = join(String[written(writer, item, scope) for item in items], ", ")
-    if x === Union{}
-        "Union{}"
+function listed(writer::Writer, items::Core.SimpleVector, @nospecialize(scope))
+    text = ""
+    for index in 1:length(items)
+        text = string(text, index == 1 ? "" : ", ", written(writer, items[index], scope))
+    end
+    text
+end
+
+members(writer::Writer, @nospecialize(x), @nospecialize(scope)) =
+    x isa Union ? string(members(writer, x.a, scope), ", ", members(writer, x.b, scope)) : written(writer, x, scope)
+
+function written(writer::Writer, @nospecialize(x), @nospecialize(scope = nothing))
+    if x isa DataType
+        name = mention(writer, x.name)
+        length(x.parameters) == 0 && x.name !== Tuple.name ? name : string(name, "{", listed(writer, x.parameters, scope), "}")
     elseif x isa TypeVar
-        position = findlast(entry -> entry.first === x, scope)
-        position === nothing ? written(writer, x.ub, scope) : scope[position].second
-    elseif x isa Union
-        "Union{$(list(Base.uniontypes(x)))}"
+        found = find_variable(scope, x)
+        found === nothing ? written(writer, x.ub, scope) : found.name
     elseif x isa UnionAll
         inner = Base.unwrap_unionall(x)
         inner isa DataType && x === inner.name.wrapper && return mention(writer, inner.name)
-        text, inside = binder(writer, x.var, scope)
-        "$(written(writer, x.body, inside)) where $text"
+        opened = binder(writer, x.var, scope)
+        string(written(writer, x.body, opened[2]), " where ", opened[1])
+    elseif x isa Union
+        string("Union{", members(writer, x, scope), "}")
     elseif x isa Core.TypeofVararg
-        "Vararg{$(list(Any[getfield(x, part) for part in (:T, :N) if isdefined(x, part)]))}"
-    elseif x isa DataType
-        name = mention(writer, x.name)
-        isempty(x.parameters) && x.name !== Tuple.name ? name : "$name{$(list(x.parameters))}"
+        parts = isdefined(x, :N) ? Core.svec(x.T, x.N) : isdefined(x, :T) ? Core.svec(x.T) : Core.svec()
+        string("Vararg{", listed(writer, parts, scope), "}")
+    elseif x isa Tuple
+        string("(", listed(writer, Core.svec(x...), scope), nfields(x) == 1 ? ",)" : ")")
     else
-        literal(x)
+        x === Union{} ? "Union{}" : x isa Int ? string(x) : x isa Symbol ? string("Symbol(", repr(String(x)), ")") : literal(writer, x)
     end
 end
 
-function literal(@nospecialize(x))
-    x isa Tuple && return "(" * join(map(literal, x), ", ") * (length(x) == 1 ? ",)" : ")")
-    x isa Symbol && return "Symbol($(repr(String(x))))"
-    x isa Union{Int,Bool,Char,Float64,Nothing,Unsigned,Float32} && return repr(x)
-    text = repr(x; context = :module => Main)
-    occursin(r"^[\w.]+(\{[^()]*\})?\([^\"']*\)$", text) ? text : "literal($(repr("$(typeof(x)) $text")))"
+# Two values are one parameter exactly when they are `===`, however they print.
+function literal(writer::Writer, @nospecialize(x))
+    haskey(writer.seen, x) && return writer.seen[x]
+    is_number = x isa Union{Bool,Char,Float64,Nothing,Unsigned} || (x isa Float32 && isfinite(x))
+    shown = is_number ? repr(x) : Base.invokelatest(repr, x; context = :module => Main)
+    is_plain = (is_number || occursin(r"^[\w.]+(\{[^()]*\})?\([^\"']*\)$", shown)) && !(x isa Float64 && isnan(x) && x !== NaN)
+    text, count = is_plain ? shown : "", 0
+    while text == "" || haskey(writer.values, Symbol(text))
+        text = string("literal(", repr(string(string(typeof(x)), " ", shown, " "^count)), ")")
+        count += 1
+    end
+    writer.values[Symbol(text)] = x
+    writer.seen[x] = text
 end
 
-is_mutable(type::DataType) = isdefined(Base, :ismutabletype) ? Base.ismutabletype(type) : type.mutable
-
 function declaration(writer::Writer, name::Core.TypeName)
-    type, scope, parameters = name.wrapper, Scope(), String[]
+    type, scope, parameters = name.wrapper, nothing, ""
     while type isa UnionAll
-        text, scope = binder(writer, type.var, scope)
-        push!(parameters, text)
-        type = type.body
+        opened = binder(writer, type.var, scope)
+        type, scope, parameters = type.body, opened[2], string(parameters, parameters == "" ? "{" : ", ", opened[1])
     end
     above = supertype(type)
     own = function_name(name)
-    parent = above === (own === nothing ? Any : Function) ? "" : " <: " * written(writer, above, scope)
-    own === nothing || return "function $(qualified(name.module, own))$parent end"
+    parent = above === (own === nothing ? Any : Function) ? "" : string(" <: ", written(writer, above, scope))
+    own === nothing || return string("function ", qualified(name.module, own), parent, " end")
     # Fields are left out, so the keyword tells the layout: singleton, bits or neither.
-    is_empty = !is_mutable(type) && isstructtype(type) && isempty(name.names) && name !== NamedTuple.body.body.name
+    is_empty = !ismutabletype(type) && isstructtype(type) && length(name.names) == 0 && name !== NamedTuple.body.body.name
     keyword = isabstracttype(type) ? "abstract type" : is_empty ? "struct" : isbitstype(type) ? "primitive type" : "mutable struct"
-    parent *= keyword == "primitive type" ? " 8" : ""
-    "$keyword $(qualified(name.module, name.name))$(isempty(parameters) ? "" : "{$(join(parameters, ", "))}")$parent end"
+    string(keyword, " ", qualified(name.module, name.name), parameters, parameters == "" ? "" : "}", parent,
+        keyword == "primitive type" ? " 8 end" : " end")
 end
 
 function submodules(root::Module, found::Vector{Module} = Module[])

@@ -20,16 +20,19 @@ class ExportedMethod(NamedTuple):
     file: str
     line: int
     own: bool  # whether one of the exported packages defines it
+    pirate: bool | None = (
+        None  # whether it is theirs, on a function and types that are not; None if the file does not say
+    )
 
 
-_FIELD_TYPES: Final = get_type_hints(ExportedMethod)
+_FIELD_TYPES: Final = {name: kind for name, kind in get_type_hints(ExportedMethod).items() if name != "pirate"}
 
 
 def _method(number: int, record: dict[str, Any]) -> ExportedMethod:
     for name, kind in _FIELD_TYPES.items():
         if type(record[name]) is not kind:
             raise ValueError(f"method {number} has {record[name]!r} as its `{name}`")
-    return ExportedMethod(*[record[name] for name in ExportedMethod._fields])
+    return ExportedMethod(*[record[name] for name in _FIELD_TYPES])._replace(pirate=record.get("pirate"))
 
 
 @dataclass(frozen=True)

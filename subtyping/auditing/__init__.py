@@ -1,0 +1,1 @@
+"""Checks the methods of a Julia package."""

@@ -1,0 +1,114 @@
+"""Makes the checks, on a stored export or on packages that Julia has loaded."""
+
+from collections.abc import Collection, Iterable
+from functools import partial
+
+from ..dispatch import checks
+from ..dispatch.methods import Method
+from ..dispatch.table import MethodTable
+from ..errors import SubtypingError
+from ..julia.bridge import Session
+from ..julia.exports import Export, ExportedMethod
+from ..syntax.evaluator import Evaluator
+from ..syntax.pasted import read_type
+from ..syntax.scope import julia_library
+from ..syntax.tree import WhereClause
+from ..syntax.universe import Universe, reading, scope_of
+from ..terms.nodes import Term
+from .ambiguities import Confirm, described, is_ambiguous
+from .findings import AMBIGUITIES, PARAMETERS, PIRACY, SLOW, Audit, Finding, Pirate, Undefined
+
+
+class _Table:
+    def __init__(self, export: Export, wanted: Iterable[ExportedMethod]) -> None:
+        self.universe = export.universe()
+        self.table = MethodTable(universe=self.universe)
+        self.methods: dict[ExportedMethod, Method] = {}
+        self.unread: list[tuple[ExportedMethod, str]] = []
+        self._names: dict[ExportedMethod, tuple[list[str], list[str]]] = {}
+        # The package's own come last, so that they replace an equivalent signature as they do in Julia.
+        for exported in sorted(wanted, key=lambda method: bool(method.own)):
+            try:
+                signature, used, idle = reading(exported.signature, partial(_read, exported.signature, self.universe))
+                self.methods[exported], self._names[exported] = self.table.add(signature, exported), (used, idle)
+            except SubtypingError as error:
+                self.unread.append((exported, str(error).partition("\n")[0]))
+        present = set(self.table._methods())
+        self.methods = {exported: method for exported, method in self.methods.items() if method in present}
+
+    def undefined(self, among: Iterable[ExportedMethod]) -> list[Finding]:
+        found: list[Finding] = []
+        for exported in [exported for exported in among if exported in self.methods]:
+            method, (used, idle) = self.methods[exported], self._names[exported]
+            work = partial(checks.undefined_parameters, method=method, applicable=self.table._applicable, names=used)
+            found += [Undefined((exported,), name) for name in (*self.table._run(work, method.signature), *idle)]
+        return found
+
+
+def _read(signature: str, universe: Universe) -> tuple[Term, list[str], list[str]]:
+    """The type of a signature, its variables, and those that it has no trace of, as in `f(x) where T`."""
+    tree, text = read_type(signature)
+    term, used = Evaluator(scope_of(universe), text).signature(tree)
+    binders = tree.binders if isinstance(tree, WhereClause) else []
+    return term, used, [binder.name for binder in binders if binder.name not in used]
+
+
+def _confirm(session: Session, call: Term) -> bool:
+    return session.ask("confirm", str(call)) == [["verdict", "ambiguous"]]
+
+
+def _ambiguities(
+    table: MethodTable, pairs: dict[tuple[Method, Method], bool | None], confirm: Confirm | None
+) -> list[Finding]:
+    """`pairs` come each with whether `Test` reports it."""
+    real = [pair for pair, test_finds in pairs.items() if test_finds or is_ambiguous(table, *pair)]
+    return list(filter(None, (described(table, *pair, confirm, pairs[pair]) for pair in real)))
+
+
+def _in_order(audit: Audit, export: Export) -> Audit:
+    audit.findings += [Pirate((method,)) for method in export.methods if method.pirate and PIRACY in audit.checks]
+    for found in audit.findings:
+        found.methods = tuple(sorted(found.methods, key=lambda method: (not method.own, method.file, method.line)))
+    audit.findings.sort(key=lambda found: (found.check, [(m.file, m.line, m.signature) for m in found.methods]))
+    return audit
+
+
+def audit_export(export: Export, wanted: Collection[str], session: Session | None) -> Audit:
+    """With a session, Julia confirms each ambiguity."""
+    own, read = [method for method in export.methods if method.own], _Table(export, export.methods)
+    can_make = {PIRACY: all(method.pirate is not None for method in own), SLOW: False}
+    made = [check for check in wanted if can_make.get(check, True)]
+    audit = Audit(export.packages, export.julia_version, len(own), read.universe, made, unread=read.unread)
+    if AMBIGUITIES in made:
+        ours = [read.methods[method] for method in own if method in read.methods]
+        pairs = dict.fromkeys(checks.overlapping_pairs(list(read.table), ours))
+        audit.findings += _ambiguities(read.table, pairs, partial(_confirm, session) if session else None)
+    audit.findings += read.undefined(own) if PARAMETERS in made else []
+    return _in_order(audit, export)
+
+
+def audit_loaded(session: Session, wanted: Collection[str]) -> Audit:
+    """Julia rules out what is plainly fine, so only the few signatures that are left have to be written and read."""
+    julia_library()  # while Julia loads
+    methods = session.methods
+    suspects = session.ask("pairs") if AMBIGUITIES in wanted else []
+    doubtful = [methods[number] for _, number in session.ask("parameters")] if PARAMETERS in wanted else []
+    read = _Table(session.export(), methods.values())
+
+    def pair(record: list[str]) -> tuple[Method, Method]:
+        return read.methods[methods[record[1]]], read.methods[methods[record[2]]]
+
+    suspects = [record for record in suspects if {methods[number] for number in record[1:3]} <= read.methods.keys()]
+    if suspects := [record for record in suspects if record[3] == "true" or is_ambiguous(read.table, *pair(record))]:
+        for request in [("types", ""), *[("around", " ".join(record[1:3])) for record in suspects]]:
+            session.ask(*request)
+        read = _Table(session.export(), methods.values())
+    pairs: dict[tuple[Method, Method], bool | None] = {pair(record): record[3] == "true" for record in suspects}
+    findings = _ambiguities(read.table, pairs, partial(_confirm, session)) + read.undefined(doubtful)
+    if PIRACY in wanted:
+        session.ask("piracy")
+    export, made = session.export(), [check for check in wanted if check != SLOW]
+    count, absent = int(session.greeting("julia")[0][2]), [name for [name] in session.greeting("absent")]
+    audit = Audit(export.packages, export.julia_version, count, read.universe, made, findings, read.unread, absent)
+    export.declare_in(audit.universe)
+    return _in_order(audit, export)

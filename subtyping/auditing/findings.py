@@ -1,0 +1,134 @@
+"""What an audit finds."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Final
+
+from ..julia.exports import ExportedMethod
+from ..syntax.universe import Universe
+from ..terms.nodes import Term
+
+AMBIGUITIES, PARAMETERS, PIRACY, SLOW = CHECKS = ("ambiguities", "parameters", "piracy", "slow")
+# Julia numbers closures in the order that it meets them, so the numbers move when lines do.
+_CLOSURE_NUMBER: Final = re.compile(r"#\d+")
+Key = tuple[str, ...]
+
+
+@dataclass
+class Finding:
+    check: ClassVar[str]
+    methods: tuple[ExportedMethod, ...]
+    is_known: bool = field(default=False, kw_only=True)
+
+    @property
+    def key(self) -> Key:
+        """What stays the same when lines move."""
+        return self.check, *sorted(_CLOSURE_NUMBER.sub("#", method.signature) for method in self.methods)
+
+    @property
+    def headline(self) -> str:
+        raise NotImplementedError
+
+    def details(self) -> dict[str, Any]:
+        return {}
+
+
+@dataclass
+class Ambiguous(Finding):
+    check = AMBIGUITIES
+    example: Term | None = None
+    fix: Term | None = None
+    definitions: list[str] = field(default_factory=list)  # the fix, as methods to paste
+    confirmed: bool | None = None  # None if Julia was not asked
+    missed_by_test: bool | None = None
+
+    @property
+    def headline(self) -> str:
+        return "Ambiguous" + " (Test.detect_ambiguities misses this)" * bool(self.missed_by_test)
+
+    def details(self) -> dict[str, Any]:
+        texts = {"example": self.example and str(self.example), "fix": self.fix and str(self.fix)}
+        return texts | {
+            "fix_methods": self.definitions,
+            "confirmed": self.confirmed,
+            "missed_by_test": self.missed_by_test,
+        }
+
+
+@dataclass
+class Undefined(Finding):
+    check = PARAMETERS
+    parameter: str
+
+    @property
+    def key(self) -> Key:
+        return *super().key, self.parameter
+
+    @property
+    def headline(self) -> str:
+        return f"A call can leave {self.parameter} undefined"
+
+    def details(self) -> dict[str, Any]:
+        return {"parameter": self.parameter}
+
+
+@dataclass
+class Pirate(Finding):
+    check = PIRACY
+
+    @property
+    def headline(self) -> str:
+        return "Type piracy: neither the function nor any argument belongs to the package"
+
+
+@dataclass
+class TimedPair(Finding):
+    check = SLOW
+    seconds: float
+    hung: bool
+    is_slow: bool
+
+    @property
+    def headline(self) -> str:
+        took = f"hangs (over {self.seconds:g} s)" if self.hung else f"takes {self.seconds * 1000:,.1f} ms"
+        return f"{'Slow' if self.is_slow else 'Among the slowest'}: Julia {took} on"
+
+    def details(self) -> dict[str, Any]:
+        return {"seconds": self.seconds, "hung": self.hung}
+
+
+@dataclass
+class SlowCall(Finding):
+    check = SLOW
+    example: str | None  # a small call of the kind; None if Julia hung before it could be measured
+    factor: float | None
+    points: list[tuple[int, float]]
+
+    @property
+    def headline(self) -> str:
+        growth = f"takes ×{self.factor:.1f} the time for each element" if self.factor else "did not come back"
+        return f"A long call will hang: matching it {growth}"
+
+    def details(self) -> dict[str, Any]:
+        return {"example": self.example, "factor": self.factor, "points": self.points}
+
+
+@dataclass
+class Audit:
+    packages: tuple[str, ...]
+    julia_version: str
+    method_count: int
+    universe: Universe
+    checks: list[str]  # those that were made
+    findings: list[Finding] = field(default_factory=list)
+    unread: list[tuple[ExportedMethod, str]] = field(default_factory=list)
+    absent_extensions: list[str] = field(default_factory=list)
+    has_julia: bool = False
+
+    @property
+    def faults(self) -> list[Finding]:
+        return [found for found in self.findings if not isinstance(found, TimedPair) or found.is_slow]
+
+    @property
+    def is_clean(self) -> bool:
+        return not self.unread and all(found.is_known for found in self.faults)

@@ -1,0 +1,106 @@
+"""Times Julia on pairs of methods, and on the growing calls that each signature invites."""
+
+import contextlib
+import itertools
+import struct
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Final
+
+from ..errors import SubtypingError
+from ..julia.bridge import Julia, JuliaError, Session
+from .findings import SLOW, Audit, Finding, SlowCall, TimedPair
+
+_POLL_SECONDS: Final = 0.1
+# As in timing.jl: the two methods, the state, and a count of the calls tried.
+_POSITION: Final = struct.Struct("=4q")
+_IDLE, _TIMING, _LAST = range(3)
+# Each hang costs a restart, and a few are enough to act on.
+_MAX_HANGS: Final = 5
+_SHOWN_PAIRS: Final = 5
+# A pair is slow if it is felt when the package loads, and takes more than to compare each part with each would.
+_FELT_SECONDS: Final = 0.02
+_SECONDS_PER_PAIR_OF_PARTS: Final = 2e-7
+# Growth is exponential if it holds this factor for each element over the last two steps, and is steeper than n⁴.
+_LEAST_FACTOR: Final = 1.4
+_STEEPEST_POWER: Final = 4
+
+
+def steep_factor(points: Sequence[tuple[int, float]]) -> float | None:
+    """The time's ratio from one size to the next, if it shows exponential growth."""
+    steps = list(itertools.pairwise(points[-3:]))
+    factors = [(after / max(before, 1e-9)) ** (1 / (large - small)) for (small, before), (large, after) in steps]
+    beyond = [after > before * (large / small) ** _STEEPEST_POWER for (small, before), (large, after) in steps]
+    return min(factors) if len(steps) == 2 and min(factors) >= _LEAST_FACTOR and all(beyond) else None
+
+
+def _watch(session: Session, path: Path, timeout: float, over: threading.Event, stuck: list[int]) -> None:
+    last, changed = None, time.monotonic()
+    while not over.wait(_POLL_SECONDS):
+        now, current = time.monotonic(), _POSITION.unpack(path.read_bytes())
+        if current != last:
+            last, changed = current, now
+        elif current[2] == _TIMING and now - changed > timeout:
+            stuck += current[:2]
+            return session.kill()
+
+
+def _timed(session: Session, path: Path, timeout: float) -> list[int]:
+    """The place at which Julia hung. Empty if it finished."""
+    over, stuck = threading.Event(), list[int]()
+    threading.Thread(target=_watch, args=(session, path, timeout, over, stuck), daemon=True).start()
+    try:
+        session.ask("time", str(path))
+    except JuliaError:
+        if not stuck:
+            raise
+    finally:
+        over.set()
+    return stuck
+
+
+def _findings(session: Session, timeout: float) -> list[Finding]:
+    found: list[Finding] = []
+    for record in session.records:
+        match record:
+            case ["hung", first, second] if first == second:
+                found.append(SlowCall((session.methods[first],), None, None, []))
+            case ["hung", first, second]:
+                found.append(TimedPair((session.methods[first], session.methods[second]), timeout, True, True))
+            case ["timed", first, second, seconds]:
+                one, other = pair = session.methods[first], session.methods[second]
+                parts = (one.signature.count(".") + 1) * (other.signature.count(".") + 1)
+                is_slow = float(seconds) >= max(_FELT_SECONDS, parts * _SECONDS_PER_PAIR_OF_PARTS)
+                found.append(TimedPair(pair, float(seconds), False, is_slow))
+            case ["growth", number, example, measured]:
+                points = [(int(size), float(time)) for size, time in (point.split(":") for point in measured.split())]
+                if factor := steep_factor(points):
+                    found.append(SlowCall((session.methods[number],), example, round(factor, 2), points))
+    return found
+
+
+def add_timings(
+    audit: Audit, julia: Julia, packages: Sequence[str], timeout: float, say: Callable[[str], None]
+) -> None:
+    found: list[Finding] = []
+    with tempfile.TemporaryDirectory() as folder:
+        path, stuck = Path(folder, "position"), [0, 0]
+        for hangs in range(_MAX_HANGS + 1):
+            path.write_bytes(_POSITION.pack(*stuck, _LAST if hangs == _MAX_HANGS else _IDLE, 0))
+            with julia.session(packages, is_brief=False) as session:
+                stuck = _timed(session, path, timeout)
+            found += _findings(session, timeout)
+            with contextlib.suppress(SubtypingError):
+                session.export().declare_in(audit.universe)
+            if not stuck:
+                break
+            say(
+                "Julia hung; starting it again" if hangs < _MAX_HANGS - 1 else "Julia hung again; the rest is not timed"
+            )
+    pairs = sorted([each for each in found if isinstance(each, TimedPair)], key=lambda p: (not p.is_slow, -p.seconds))
+    audit.findings += pairs[: max(_SHOWN_PAIRS, sum(pair.is_slow for pair in pairs))]
+    audit.findings += {each.key: each for each in reversed(found) if isinstance(each, SlowCall)}.values()
+    audit.checks.append(SLOW)

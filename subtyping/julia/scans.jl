@@ -1,0 +1,134 @@
+# The loops over all of a package's methods. They only rule out what is plainly fine; Python judges the rest.
+module Scans
+
+Base.Experimental.@compiler_options optimize = 0 infer = false
+@nospecialize
+
+export all_methods, collect_own!, is_inside, is_pirate, overlapping, pirates, rivals, set_alarm, unsettled_pairs,
+    with_doubtful_parameters, without_vararg
+
+set_alarm(seconds::Int) = ccall(:alarm, Cuint, (Cuint,), seconds)
+
+const HAS_AMBIGUITY, LEAST_WORLD, GREATEST_WORLD = Ref{Int32}(0), Ref{UInt}(0), Ref{UInt}(0)
+
+function matches(signature)
+    HAS_AMBIGUITY[], LEAST_WORLD[], GREATEST_WORLD[] = 0, typemin(UInt), typemax(UInt)
+    Base._methods_by_ftype(signature, nothing, -1, Base.get_world_counter(), true, LEAST_WORLD, GREATEST_WORLD, HAS_AMBIGUITY)
+end
+
+# The methods that a call below this signature can reach.
+function rivals(signature)
+    found = Any[]
+    for match in matches(signature)
+        push!(found, match.method)
+    end
+    found
+end
+
+# Before 1.12 there is no one table, but every method matches `Tuple`.
+all_methods() = isdefined(Core, :methodtable) ? Base.MethodList(Core.methodtable).ms : rivals(Tuple)
+
+function is_inside(m::Module, owners::Vector{Any})
+    for index in 1:length(owners)
+        owners[index] === m && return true
+    end
+    parentmodule(m) !== m && is_inside(parentmodule(m), owners)
+end
+
+function collect_own!(own::Vector{Any}, owners::Vector{Any})
+    last, inside = nothing, false
+    for m in all_methods()
+        home = getfield(m, :module)
+        home === last || (last = home; inside = is_inside(home, owners))
+        inside && m.sig !== Tuple && push!(own, m)
+    end
+end
+
+beats(a, b) = ccall(:jl_type_morespecific, Cint, (Any, Any), a, b) !== Cint(0)
+
+function overlapping(signature)
+    found = Any[]
+    for m in all_methods()
+        typeintersect(signature, m.sig) === Union{} || m.sig === Tuple || push!(found, m)
+    end
+    found
+end
+
+# Whether one method takes all of these calls.
+is_settled(calls) = ccall(:jl_gf_invoke_lookup, Any, (Any, Any, UInt), calls, nothing, Base.get_world_counter()) !== nothing
+
+# For each pair that overlaps with no winner: both methods, and whether `Test.detect_ambiguities` reports it.
+function unsettled_pairs(own::Vector{Any})
+    found, done = Any[], IdDict{Any,Any}()
+    for first in own
+        done[first] = nothing
+        others = matches(first.sig)
+        HAS_AMBIGUITY[] === Int32(0) && continue
+        for match in others
+            second, calls = match.method, match.spec_types
+            (haskey(done, second) || beats(second.sig, first.sig) || beats(first.sig, second.sig)) && continue
+            (Base.has_bottom_parameter(calls) || is_settled(calls)) && continue
+            push!(found, first); push!(found, second)
+            push!(found, Base.isambiguous(first, second) || Base.isambiguous(second, first))
+        end
+    end
+    found
+end
+
+# Whether every type that matches gives the variable a value, for a reason that is plain to see.
+function plainly_defines(type, variable::TypeVar)
+    type === variable && return true
+    type isa Union && return plainly_defines(type.a, variable) && plainly_defines(type.b, variable)
+    type isa UnionAll && return plainly_defines(type.body, variable)
+    type isa Core.TypeofVararg && return isdefined(type, :N) && type.N === variable
+    type isa DataType || return false
+    for index in 1:length(type.parameters)
+        plainly_defines(type.parameters[index], variable) && return true
+    end
+    false
+end
+
+function with_doubtful_parameters(own::Vector{Any})
+    found = Any[]
+    for m in own
+        signature = m.sig
+        while signature isa UnionAll && plainly_defines(signature.body, signature.var)
+            signature = signature.body
+        end
+        signature isa UnionAll && push!(found, m)
+    end
+    found
+end
+
+function without_vararg(signature)
+    parts = Any[Base.unwrap_unionall(signature).parameters...]
+    parts[end] isa Core.TypeofVararg || return Union{}
+    pop!(parts)
+    Base.rewrap_unionall(Core.apply_type(Tuple, parts...), signature)
+end
+
+# Whether every value of this type involves something of the package's. As in Aqua, a symbol may be its name.
+function is_ours(x, owners::Vector{Any})
+    x isa Union && return is_ours(x.a, owners) && is_ours(x.b, owners)
+    x isa UnionAll && return is_ours(x.body, owners)
+    x isa TypeVar && return is_ours(x.ub, owners)
+    x isa Core.TypeofVararg && return isdefined(x, :T) && is_ours(x.T, owners)
+    x isa DataType || return x isa Symbol || (x !== Union{} && is_ours(typeof(x), owners))
+    is_inside(x.name.module, owners) && return true
+    for index in 1:length(x.parameters)
+        is_ours(x.parameters[index], owners) && return true
+    end
+    false
+end
+
+is_pirate(m::Method, owners::Vector{Any}) = !is_ours(m.sig, owners)
+
+function pirates(own::Vector{Any}, owners::Vector{Any})
+    found = Any[]
+    for m in own
+        is_pirate(m, owners) && push!(found, m)
+    end
+    found
+end
+
+end
