@@ -8,9 +8,9 @@ from pathlib import Path
 
 from subtyping import native
 
-from . import calls, counterexamples, families, memory, ordinary, reading, tracing
+from . import auditing, calls, counterexamples, families, memory, ordinary, reading, tracing
 
-PARTS = ["families", "ordinary", "calls", "counterexamples", "memory", "reading", "tracing"]
+PARTS = ["families", "ordinary", "calls", "counterexamples", "memory", "reading", "tracing", "auditing"]
 
 
 def main() -> None:
@@ -20,6 +20,7 @@ def main() -> None:
     parser.add_argument(
         "--plot", type=Path, default=Path("docs/growth.svg"), metavar="FILE", help="(default: %(default)s)"
     )
+    parser.add_argument("--package", action="append", help="to audit, from JULIA_PROJECT (default: standard libraries)")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
@@ -33,6 +34,9 @@ def main() -> None:
         "counterexamples": lambda: counterexamples.run(julia),
         "memory": memory.run,
         "reading": lambda: reading.run(julia),
+        "auditing": lambda: auditing.run(
+            julia, options.package or ["Dates", "Random", "SparseArrays", "LinearAlgebra"]
+        ),
         "tracing": lambda: tracing.run(julia),
     }
     print(f"Python {platform.python_version()} on {platform.machine()}, {'native' if native.IS_IN_USE else 'pure'}")

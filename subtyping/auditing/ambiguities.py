@@ -2,19 +2,22 @@
 
 import copy
 import re
-from collections.abc import Callable, Iterator
-from typing import Final
+from collections.abc import Iterator
+from functools import partial
+from typing import Final, Protocol
 
 from ..dispatch import checks
 from ..dispatch.buildable import buildable
 from ..dispatch.methods import Method
 from ..dispatch.table import MethodTable
 from ..intersection.closed import Intersector
+from ..intersection.generalizing import Widener
+from ..solver import narrow_scopes
 from ..syntax.signatures import as_method
 from ..terms import intern
-from ..terms.binding import close_binders, open_binders
+from ..terms.binding import close_binders, open_binders, rename
 from ..terms.build import make_union
-from ..terms.nodes import Term
+from ..terms.nodes import Term, Tuple, Var
 from .findings import Ambiguous
 
 # Julia is asked about this many examples of one pair.
@@ -22,8 +25,15 @@ _TRIES: Final = 4
 # A fix may be ambiguous with a third method, and need a fix of its own. No more methods than this are offered.
 _MOST_FIXES: Final = 8
 _LITERAL: Final = re.compile(r'literal\("(\w+) ([\w.-]+)"\)')
-# Whether Julia finds a call ambiguous; None if it cannot build the type.
-Confirm = Callable[[Term], bool | None]
+
+
+class Judge(Protocol):
+    """A real Julia, with the methods loaded."""
+
+    def is_ambiguous(self, call: Term) -> bool: ...
+
+    def would_take(self, signature: Term, call: Term) -> bool:
+        """Whether a new method with this signature would win the call."""
 
 
 def is_ambiguous(table: MethodTable, first: Method, second: Method) -> bool:
@@ -38,10 +48,23 @@ def is_ambiguous(table: MethodTable, first: Method, second: Method) -> bool:
     return table._run(work, first.signature, second.signature)
 
 
+def share_a_call(table: MethodTable, first: Method, second: Method) -> bool:
+    pair = first.signature, second.signature
+    return table._run(lambda engine: bool(_pieces(engine, engine.meet(*pair))), *pair)
+
+
 def _pieces(engine: Intersector, overlap: Term) -> list[Term]:
-    variables, body = open_binders(buildable(engine, overlap))
+    variables, body = open_binders(intern.BOTTOM if checks.needs_bottom(overlap) else buildable(engine, overlap))
     pieces = [close_binders(variables, member) for member in intern.members(body)]
-    return [piece for piece in pieces if not checks.needs_bottom(piece)]
+    return [piece for piece in pieces if not (checks.needs_bottom(piece) or _squeezes_an_argument(engine, piece))]
+
+
+def _squeezes_an_argument(engine: Intersector, calls: Term) -> bool:
+    """Whether an argument's variable lies below another whose bound it cannot meet, as in `S<:String, S<:T<:Real`."""
+    variables, body = open_binders(calls)
+    links = [(low, high) for high in variables for low in intern.members(high.lower) if type(low) is Var]
+    ends = [(low.upper, high.upper) for low, high in links if type(body) is Tuple and low in body.elements]
+    return any(engine.meet(*pair) is intern.BOTTOM for pair in ends if not (pair[0].variables or pair[1].variables))
 
 
 def _examples(table: MethodTable, first: Method, second: Method) -> Iterator[Term]:
@@ -56,7 +79,18 @@ def _examples(table: MethodTable, first: Method, second: Method) -> Iterator[Ter
         yield example
 
 
-def _fix(table: MethodTable, first: Method, second: Method) -> list[Term]:
+def _unlinked(engine: Intersector, calls: Term) -> Term:
+    """Wider, with no variable in another's lower bound. Julia often misjudges how specific such a link is."""
+    variables, body = open_binders(calls)
+    renamed: dict[Var, Term] = {}
+    for old in variables:
+        lower = intern.BOTTOM if old.lower.variables else old.lower
+        renamed[old] = intern.new_variable(old.name, lower, rename(old.upper, renamed), old.usage)
+    renewed = [new for new in renamed.values() if type(new) is Var]
+    return narrow_scopes(Widener(engine).simplified(close_binders(renewed, rename(body, renamed))))
+
+
+def _fix(table: MethodTable, first: Method, second: Method, is_exact: bool) -> list[Term]:
     """Signatures that end this ambiguity, and bring no new one into the table. Empty if none were found."""
     trial, added, waiting = copy.copy(table), list[Method](), [(first, second)]
     while waiting and len(added) <= _MOST_FIXES:
@@ -64,10 +98,8 @@ def _fix(table: MethodTable, first: Method, second: Method) -> list[Term]:
         if not is_ambiguous(trial, one, other):
             del waiting[0]
             continue
-        pair, count = (one.signature, other.signature), len(trial)
-        pieces = trial._run(lambda engine, pair=pair: _pieces(engine, engine.meet(*pair)), *pair)  # type: ignore[misc]
-        open_pieces = [piece for piece in pieces if not trial._run(_covering(trial, piece, one, other), *pair)]
-        new = [trial.add(piece, None) for piece in open_pieces]
+        count, work = len(trial), partial(_uncovered, trial, one, other, is_exact)
+        new = [trial.add(piece, None) for piece in trial._run(work, one.signature, other.signature)]
         if len(trial) != count + len(new) or is_ambiguous(trial, one, other):
             return []  # it would replace a method, or would not win
         added += new
@@ -75,20 +107,28 @@ def _fix(table: MethodTable, first: Method, second: Method) -> list[Term]:
     return [] if waiting else [method.signature for method in added]
 
 
-def _covering(table: MethodTable, piece: Term, one: Method, other: Method) -> Callable[[Intersector], bool]:
-    return lambda engine: checks.is_covered(engine, piece, one, other, table._applicable)
+def _uncovered(table: MethodTable, one: Method, other: Method, is_exact: bool, engine: Intersector) -> list[Term]:
+    pieces = _pieces(engine, engine.meet(one.signature, other.signature))
+    pieces = [piece for piece in pieces if not checks.is_covered(engine, piece, one, other, table._applicable)]
+    return pieces if is_exact else [_unlinked(engine, piece) for piece in pieces]
 
 
 def described(
-    table: MethodTable, first: Method, second: Method, confirm: Confirm | None, test_finds: bool | None
+    table: MethodTable, first: Method, second: Method, julia: Judge | None, test_finds: bool | None
 ) -> Ambiguous | None:
     """None if Julia is at hand, and neither confirms a call nor reports the pair itself."""
     found = Ambiguous((first.value, second.value), missed_by_test=None if test_finds is None else not test_finds)
-    found.example = next((call for call in _examples(table, first, second) if not confirm or confirm(call)), None)
-    found.confirmed = bool(found.example) if confirm else None
+    found.example = next(
+        (call for call in _examples(table, first, second) if not julia or julia.is_ambiguous(call)), None
+    )
+    found.confirmed = bool(found.example) if julia else None
     if found.confirmed is False and not test_finds:
         return None
-    if fixes := _fix(table, first, second):
+    offers = filter(None, (_fix(table, first, second, is_exact) for is_exact in (True, False)))
+    call = found.example
+    if fixes := next(
+        (new for new in offers if not (julia and call) or any(julia.would_take(s, call) for s in new)), None
+    ):
         found.fix = make_union(fixes)
         found.definitions = [_LITERAL.sub(r"\1(\2)", as_method(fix)) + ' = error("not implemented")' for fix in fixes]
     return found

@@ -1,6 +1,8 @@
 """Makes the checks, on a stored export or on packages that Julia has loaded."""
 
 from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 from ..dispatch import checks
@@ -15,19 +17,26 @@ from ..syntax.scope import julia_library
 from ..syntax.tree import WhereClause
 from ..syntax.universe import Universe, reading, scope_of
 from ..terms.nodes import Term
-from .ambiguities import Confirm, described, is_ambiguous
+from .ambiguities import Judge, described, is_ambiguous, share_a_call
 from .findings import AMBIGUITIES, PARAMETERS, PIRACY, SLOW, Audit, Finding, Pirate, Undefined
 
 
 class _Table:
-    def __init__(self, export: Export, wanted: Iterable[ExportedMethod]) -> None:
+    def __init__(self, export: Export) -> None:
         self.universe = export.universe()
         self.table = MethodTable(universe=self.universe)
         self.methods: dict[ExportedMethod, Method] = {}
         self.unread: list[tuple[ExportedMethod, str]] = []
         self._names: dict[ExportedMethod, tuple[list[str], list[str]]] = {}
+        self._seen = Export(export.julia_version, export.packages, export.declarations, ())
+        self.extend(export)
+
+    def extend(self, export: Export) -> None:
+        """Takes in what has come since, in a later export from the same Julia."""
+        replace(export, declarations=export.declarations[len(self._seen.declarations) :]).declare_in(self.universe)
+        new, self._seen = export.methods[len(self._seen.methods) :], export
         # The package's own come last, so that they replace an equivalent signature as they do in Julia.
-        for exported in sorted(wanted, key=lambda method: bool(method.own)):
+        for exported in sorted(new, key=lambda method: bool(method.own)):
             try:
                 signature, used, idle = reading(exported.signature, partial(_read, exported.signature, self.universe))
                 self.methods[exported], self._names[exported] = self.table.add(signature, exported), (used, idle)
@@ -53,19 +62,27 @@ def _read(signature: str, universe: Universe) -> tuple[Term, list[str], list[str
     return term, used, [binder.name for binder in binders if binder.name not in used]
 
 
-def _confirm(session: Session, call: Term) -> bool:
-    return session.ask("confirm", str(call)) == [["verdict", "ambiguous"]]
+class _Julia:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def is_ambiguous(self, call: Term) -> bool:
+        return self._session.ask("confirm", str(call)) == [["verdict", "true"]]
+
+    def would_take(self, signature: Term, call: Term) -> bool:
+        return self._session.ask("wins", f"({signature}, {call})") == [["verdict", "true"]]
 
 
 def _ambiguities(
-    table: MethodTable, pairs: dict[tuple[Method, Method], bool | None], confirm: Confirm | None
+    table: MethodTable, pairs: dict[tuple[Method, Method], bool | None], julia: Judge | None
 ) -> list[Finding]:
     """`pairs` come each with whether `Test` reports it."""
     real = [pair for pair, test_finds in pairs.items() if test_finds or is_ambiguous(table, *pair)]
-    return list(filter(None, (described(table, *pair, confirm, pairs[pair]) for pair in real)))
+    return list(filter(None, (described(table, *pair, julia, pairs[pair]) for pair in real)))
 
 
-def _in_order(audit: Audit, export: Export) -> Audit:
+def _in_order(audit: Audit, export: Export, read: _Table) -> Audit:
+    audit.terms = {exported.signature: method.signature for exported, method in read.methods.items()}
     audit.findings += [Pirate((method,)) for method in export.methods if method.pirate and PIRACY in audit.checks]
     for found in audit.findings:
         found.methods = tuple(sorted(found.methods, key=lambda method: (not method.own, method.file, method.line)))
@@ -75,16 +92,16 @@ def _in_order(audit: Audit, export: Export) -> Audit:
 
 def audit_export(export: Export, wanted: Collection[str], session: Session | None) -> Audit:
     """With a session, Julia confirms each ambiguity."""
-    own, read = [method for method in export.methods if method.own], _Table(export, export.methods)
+    own, read = [method for method in export.methods if method.own], _Table(export)
     can_make = {PIRACY: all(method.pirate is not None for method in own), SLOW: False}
     made = [check for check in wanted if can_make.get(check, True)]
     audit = Audit(export.packages, export.julia_version, len(own), read.universe, made, unread=read.unread)
     if AMBIGUITIES in made:
         ours = [read.methods[method] for method in own if method in read.methods]
         pairs = dict.fromkeys(checks.overlapping_pairs(list(read.table), ours))
-        audit.findings += _ambiguities(read.table, pairs, partial(_confirm, session) if session else None)
+        audit.findings += _ambiguities(read.table, pairs, _Julia(session) if session else None)
     audit.findings += read.undefined(own) if PARAMETERS in made else []
-    return _in_order(audit, export)
+    return _in_order(audit, export, read)
 
 
 def audit_loaded(session: Session, wanted: Collection[str]) -> Audit:
@@ -92,23 +109,23 @@ def audit_loaded(session: Session, wanted: Collection[str]) -> Audit:
     julia_library()  # while Julia loads
     methods = session.methods
     suspects = session.ask("pairs") if AMBIGUITIES in wanted else []
-    doubtful = [methods[number] for _, number in session.ask("parameters")] if PARAMETERS in wanted else []
-    read = _Table(session.export(), methods.values())
+    read = _Table(session.export())
 
     def pair(record: list[str]) -> tuple[Method, Method]:
         return read.methods[methods[record[1]]], read.methods[methods[record[2]]]
 
     suspects = [record for record in suspects if {methods[number] for number in record[1:3]} <= read.methods.keys()]
-    if suspects := [record for record in suspects if record[3] == "true" or is_ambiguous(read.table, *pair(record))]:
-        for request in [("types", ""), *[("around", " ".join(record[1:3])) for record in suspects]]:
-            session.ask(*request)
-        read = _Table(session.export(), methods.values())
+    with ThreadPoolExecutor(1) as meanwhile:
+        asked = {check: meanwhile.submit(session.ask, check) for check in (PARAMETERS, PIRACY) if check in wanted}
+        suspects = [record for record in suspects if record[3] == "true" or share_a_call(read.table, *pair(record))]
+    replies = {check: future.result() for check, future in asked.items()}
+    for request in [("types", "")] * bool(suspects) + [("around", " ".join(record[1:3])) for record in suspects]:
+        session.ask(*request)
     pairs: dict[tuple[Method, Method], bool | None] = {pair(record): record[3] == "true" for record in suspects}
-    findings = _ambiguities(read.table, pairs, partial(_confirm, session)) + read.undefined(doubtful)
-    if PIRACY in wanted:
-        session.ask("piracy")
+    read.extend(session.export())
+    findings = _ambiguities(read.table, pairs, _Julia(session))
+    findings += read.undefined([methods[number] for _, number in replies.get(PARAMETERS, [])])
     export, made = session.export(), [check for check in wanted if check != SLOW]
     count, absent = int(session.greeting("julia")[0][2]), [name for [name] in session.greeting("absent")]
     audit = Audit(export.packages, export.julia_version, count, read.universe, made, findings, read.unread, absent)
-    export.declare_in(audit.universe)
-    return _in_order(audit, export)
+    return _in_order(audit, export, read)

@@ -78,7 +78,7 @@ class Pirate(Finding):
 
     @property
     def headline(self) -> str:
-        return "Type piracy: neither the function nor any argument belongs to the package"
+        return "Type piracy, since neither the function nor any argument belongs to the package"
 
 
 @dataclass
@@ -107,7 +107,7 @@ class SlowCall(Finding):
     @property
     def headline(self) -> str:
         growth = f"takes ×{self.factor:.1f} the time for each element" if self.factor else "did not come back"
-        return f"A long call will hang: matching it {growth}"
+        return f"A long call will hang, since matching it {growth}"
 
     def details(self) -> dict[str, Any]:
         return {"example": self.example, "factor": self.factor, "points": self.points}
@@ -124,6 +124,7 @@ class Audit:
     unread: list[tuple[ExportedMethod, str]] = field(default_factory=list)
     absent_extensions: list[str] = field(default_factory=list)
     has_julia: bool = False
+    terms: dict[str, Term] = field(default_factory=dict)  # of the signatures that have been read
 
     @property
     def faults(self) -> list[Finding]:

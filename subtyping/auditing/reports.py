@@ -34,16 +34,17 @@ def _of(audit: Audit, kind: type[_Finding]) -> list[_Finding]:
 
 def _readable(audit: Audit, text: str) -> str:
     try:
-        return str(audit.universe.parse(text))
+        return str(audit.terms.get(text) or audit.universe.parse(text))
     except SubtypingError:
         return text
 
 
 def _groups(audit: Audit) -> list[list[Finding]]:
-    """Ambiguities that one fix mends go together."""
+    """Ambiguities that one fix mends go together, and so do the variables of one method."""
     groups: dict[object, list[Finding]] = {}
     for found in audit.findings:
-        groups.setdefault(found.fix if isinstance(found, Ambiguous) and found.fix else id(found), []).append(found)
+        shared = found.fix if isinstance(found, Ambiguous) else isinstance(found, Undefined) and found.methods
+        groups.setdefault(shared or id(found), []).append(found)
     return list(groups.values())
 
 
@@ -89,11 +90,16 @@ def _method_lines(audit: Audit, method: ExportedMethod) -> list[str]:
 
 def _lines(audit: Audit, group: list[Finding]) -> list[str]:
     lines = []
+    if names := [found.parameter for found in group if isinstance(found, Undefined)]:
+        group = [Undefined(group[0].methods, ", ".join(names))]
     for found in group:
         lines += [f"{found.headline}{':' * (not isinstance(found, TimedPair))}"]
         lines += [line for method in found.methods for line in _method_lines(audit, method)]
         if isinstance(found, Ambiguous):
             example = show_briefly(found.example, _WIDTH) if found.example else "none found"
+            example += "; Test reports the pair, perhaps for a type that is yet to be declared" * (
+                found.confirmed is False
+            )
             lines.append(f"  example call: {example}{', confirmed by Julia' * bool(found.confirmed)}")
         elif isinstance(found, SlowCall) and found.example:
             lines.append(f"  a short call of the kind: {_readable(audit, found.example)}")

@@ -1,7 +1,9 @@
 """What can go wrong in a set of methods: ambiguous pairs, and static parameters left undefined."""
 
+import contextlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 
+from ..errors import InvalidType, LimitReached
 from ..explanation.examples import Examples, is_ordinary
 from ..intersection.closed import Intersector
 from ..relation.screens import plainly_disjoint
@@ -11,6 +13,8 @@ from ..terms import intern
 from ..terms.binding import close_binders, open_binders
 from ..terms.intern import ANY
 from ..terms.nodes import Data, Term, Tuple, Union, Var, Where
+from ..terms.occurrences import Usage
+from ..terms.substitution import Substitution
 from .buildable import buildable
 from .methods import Ambiguity, Method
 from .ordering import winner
@@ -99,7 +103,21 @@ def ambiguous_call(
         is_new = call not in besides and is_ordinary(call) and not needs_bottom(call)
         return is_new and _is_tied(examples.engine, call, first, second, applicable)
 
-    return examples.find(overlap, is_unresolved, is_wanted)
+    example = examples.find(overlap, is_unresolved, is_wanted)
+    if example is None:
+        # Where a variable has to hold both an argument and a parameter, its widest value leaves the most room.
+        examples = Examples([overlap, first.signature, second.signature], universe)
+        with contextlib.suppress(InvalidType, LimitReached):
+            widest = examples.engine.meet(_widest(first.signature), _widest(second.signature))
+            example = examples.find(widest, is_unresolved, is_wanted)
+    return example
+
+
+def _widest(signature: Term) -> Term:
+    """With each variable that is both an argument and a parameter at its upper bound."""
+    variables, body = open_binders(signature)
+    tied = {v: v.upper for v in variables if v.usage == Usage.INVARIANT and v in body.parts and not v.upper.variables}
+    return close_binders(variables, Substitution(tied).of(body))
 
 
 def fixing_signature(engine: Intersector, methods: list[Method]) -> Term | None:

@@ -25,6 +25,7 @@ _MAX_MENTIONED: Final = 12
 _MAX_NESTING: Final = 3
 _EXTRA_LENGTHS: Final = 4
 _FEW_VARIABLES: Final = 6
+_COUNT_NAMES: Final = ("N", "M", "L")
 _FAMILIAR: Final = ("Int64", "Float64", "String", "Bool", "Nothing", "Char", "Symbol", "UInt8", "Array", "Dict")
 
 
@@ -41,7 +42,7 @@ def _counts(head: Head) -> set[int]:
     for ancestor, template in head.ancestors.items():
         ranks = template.parts[1:] if ancestor.key.endswith(".AbstractArray") else ()
         used.update(ranks, _counted_in(template) if ancestor is not head else ())
-    return {position for position, own in enumerate(head.parameters) if own in used or own.name in ("N", "L")} - {
+    return {position for position, own in enumerate(head.parameters) if own in used or own.name in _COUNT_NAMES} - {
         position for position, own in enumerate(head.parameters) if own.upper is not ANY
     }
 
@@ -173,7 +174,7 @@ class Examples:
         """Values to try for a variable, the most ordinary first."""
         numbers = [intern.integer(number) for number in (1, 2, 0, 3, self._longest + 1)]
         unbounded = binder.lower is BOTTOM and binder.upper is ANY
-        if unbounded and (binder.name == "N" or self._is_count(binder)):
+        if unbounded and (binder.name in _COUNT_NAMES or self._is_count(binder)):
             yield from numbers
         if unbounded and binder.name == "names":  # of a NamedTuple, which takes nothing else
             yield from [values.from_python(tuple("abc"[:count])) for count in (1, 2, 3, 0)]

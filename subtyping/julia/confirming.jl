@@ -1,4 +1,4 @@
-# Says whether a call is ambiguous. Its type is built by walking the syntax, so no text is ever run.
+# Says whether a call is ambiguous, and whether a new method would win it. Types are built by walking the syntax, so no text is ever run.
 
 function root_named(name::Symbol)
     name === :Main && return Main
@@ -57,11 +57,24 @@ function built(@nospecialize(syntax), scope::Vector{Any})
     head === :curly ? bound_over(variables, Core.apply_type(arguments...)) : head === :tuple ? tuple(arguments...) : error("no type")
 end
 
-function confirm_request(text::String)
-    call = try
-        built(Meta.parse(text), Any[])
+function verdict(@nospecialize(test), text::String)
+    holds = try
+        test(built(Meta.parse(text), Any[]))
     catch
-        return record("verdict", "unbuilt")
+        false  # Julia cannot build such a type
     end
-    record("verdict", Base.isdispatchtuple(call) && length(rivals(call)) > 1 && !Scans.is_settled(call) ? "ambiguous" : "settled")
+    record("verdict", holds ? "true" : "false")
 end
+
+is_tied(@nospecialize(call)) = Base.isdispatchtuple(call) && length(rivals(call)) > 1 && Scans.winner(call) === nothing
+
+function would_win(@nospecialize(pair))
+    signature, call = getfield(pair, 1), getfield(pair, 2)
+    for m in rivals(call)
+        Scans.beats(signature, m.sig) || return false
+    end
+    call <: signature
+end
+
+confirm_request(text::String) = verdict(is_tied, text)
+wins_request(text::String) = verdict(would_win, text)

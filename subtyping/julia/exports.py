@@ -8,7 +8,6 @@ from typing import Any, Final, NamedTuple, get_type_hints
 
 from ..errors import InvalidType
 from ..syntax.declarations import DeclarationParser
-from ..syntax.scope import julia_library
 from ..syntax.universe import Universe, reading, scope_of
 
 FORMAT_VERSION: Final = 1
@@ -75,8 +74,9 @@ class Export:
     def declare_in(self, universe: Universe) -> Universe:
         def declare() -> None:
             found = DeclarationParser(self.declarations).declarations()
-            new = [declaration for declaration in found if not julia_library().declares(declaration.name.path)]
-            scope_of(universe).declare(new, self.declarations)
+            scope = scope_of(universe)
+            new = [each for each in found if not (scope.library and scope.library.declares(each.name.path))]
+            scope.declare(new, self.declarations)
 
         reading(self.declarations, declare)
         return universe

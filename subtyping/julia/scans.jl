@@ -46,16 +46,43 @@ end
 
 beats(a, b) = ccall(:jl_type_morespecific, Cint, (Any, Any), a, b) !== Cint(0)
 
-function overlapping(signature)
+const BY_CALLEE = IdDict{Any,Any}()
+
+function overlapping_among(signature, methods)
     found = Any[]
-    for m in all_methods()
+    for m in methods
         typeintersect(signature, m.sig) === Union{} || m.sig === Tuple || push!(found, m)
     end
     found
 end
 
-# Whether one method takes all of these calls.
-is_settled(calls) = ccall(:jl_gf_invoke_lookup, Any, (Any, Any, UInt), calls, nothing, Base.get_world_counter()) !== nothing
+# Also the methods that others hide, which `rivals` leaves out.
+function overlapping(signature)
+    body = Base.unwrap_unionall(signature)
+    callee = body isa DataType ? Base.unwrap_unionall(body.parameters[1]) : nothing
+    callee = callee isa DataType ? callee.name.wrapper : Any
+    haskey(BY_CALLEE, callee) || (BY_CALLEE[callee] = overlapping_among(Tuple{callee,Vararg{Any}}, all_methods()))
+    overlapping_among(signature, BY_CALLEE[callee])
+end
+
+# The most specific of the methods that take all of these calls, or nothing.
+winner(calls) = ccall(:jl_gf_invoke_lookup, Any, (Any, Any, UInt), calls, nothing, Base.get_world_counter())
+
+# As `is_covered` in dispatch/checks.py, for each member of a union.
+function is_settled(calls, first, second, others)
+    body = Base.unwrap_unionall(calls)
+    if body isa Union
+        return is_settled(Base.rewrap_unionall(body.a, calls), first, second, others) &&
+               is_settled(Base.rewrap_unionall(body.b, calls), first, second, others)
+    end
+    Base.has_bottom_parameter(calls) && return true
+    for match in others
+        third = match.method
+        (third === first || third === second || !(calls <: third.sig)) && continue
+        (beats(third.sig, first.sig) || beats(third.sig, second.sig)) && return true
+    end
+    false
+end
 
 # For each pair that overlaps with no winner: both methods, and whether `Test.detect_ambiguities` reports it.
 function unsettled_pairs(own::Vector{Any})
@@ -67,9 +94,9 @@ function unsettled_pairs(own::Vector{Any})
         for match in others
             second, calls = match.method, match.spec_types
             (haskey(done, second) || beats(second.sig, first.sig) || beats(first.sig, second.sig)) && continue
-            (Base.has_bottom_parameter(calls) || is_settled(calls)) && continue
+            is_settled(calls, first, second, others) && continue
             push!(found, first); push!(found, second)
-            push!(found, Base.isambiguous(first, second) || Base.isambiguous(second, first))
+            push!(found, Base.isambiguous(first, second))
         end
     end
     found

@@ -81,9 +81,6 @@ function serve(request::String, argument::String)
         for index in 1:3:length(found)
             first, second = found[index], found[index+1]
             record("pair", number(first), number(second), found[index+2] ? "true" : "false")
-            for m in rivals(typeintersect(first.sig, second.sig))
-                number(m)
-            end
         end
     elseif request == "parameters"
         for m in with_doubtful_parameters(OWN)
@@ -102,13 +99,20 @@ function serve(request::String, argument::String)
             number(m)
         end
     elseif request == "types"  # to make examples of
-        for owner in OWNERS, m in submodules(owner), name in names(m; all = true)
+        homes = copy(OWNERS)
+        for name in keys(WRITER.seen)
+            home = name isa Core.TypeName ? Base.moduleroot(name.module) : Base
+            file = home === Base || home === Core ? nothing : pathof(home)
+            file === nothing || startswith(file, Sys.STDLIB) || is_inside(home, homes) || push!(homes, home)
+        end
+        for home in homes, m in submodules(home), name in names(m; all = true)
             value = isdefined(m, name) && !Base.isdeprecated(m, name) ? getglobal(m, name) : nothing
-            value isa Type && !startswith(String(name), "#") && written(WRITER, value)
+            body = value isa Type && !startswith(String(name), "#") ? Base.unwrap_unionall(value) : nothing
+            body isa DataType && mention(WRITER, body.name)
         end
     else
         name = Symbol(request, "_request")
-        isdefined(@__MODULE__, name) || include(request == "confirm" ? "confirming.jl" : "timing.jl")
+        isdefined(@__MODULE__, name) || include(request == "confirm" || request == "wins" ? "confirming.jl" : "timing.jl")
         Base.invokelatest(Base.invokelatest(getglobal, @__MODULE__, name), argument)
     end
     for name in WRITER.found[1:length(WRITER.found)]
