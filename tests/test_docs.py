@@ -35,7 +35,14 @@ def pages_with(language):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_block_is_of_a_known_kind_and_every_link_leads_somewhere(page):
-    assert {block.language for block in blocks(page) if not block.file} <= {"pycon", "console", "julia", "sh"}
+    assert {block.language for block in blocks(page) if not block.file} <= {
+        "pycon",
+        "console",
+        "julia",
+        "sh",
+        "jl",
+        "yaml",
+    }
     for path, _, anchor in [link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", page.read_text("utf-8"))]:
         target = page.parent / path if path else page
         assert target.exists(), path

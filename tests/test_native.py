@@ -6,11 +6,12 @@ import pickle
 import random
 import re
 import weakref
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ENVIRONMENT, ROOT, run_python
+from support import ENVIRONMENT, run_python
 
 from benchmarks.timing import load
 from fuzz.queries.families import parsed
@@ -82,7 +83,7 @@ def test_a_deep_type_goes_to_the_solver(step):
 
 
 def test_the_constants_are_those_of_python():
-    source = "".join(path.read_text() for path in ROOT.glob("subtyping/native/*.[ch]"))
+    source = "".join(path.read_text() for path in Path(native.__file__).parent.glob("*.[ch]"))
     known = {**vars(nodes), **vars(tuning), **Usage.__members__}
     shared = {name: int(value) for name, value in re.findall(r"(\w+) = (\d+)", source) if name in known}
     assert len(shared) == 9 and shared == {name: known[name] for name in shared}

@@ -4,7 +4,8 @@
 # Each place gets a union of two types, as inference would have it; or one type, with another in the last place.
 const STYLES = (:unions, :odd_one_last, :all_different)
 const SAMPLES = Any[Int, Float64, String, Nothing, Symbol, Vector{Int}, Vector{Float64}, Matrix{Float64}, Tuple{Int}, Int8]
-const LONGEST, SHORTEST_FIXED = 32, 8
+# A fixed tuple that is no longer than this cannot double its way to a hang.
+const LONGEST, SHORTEST_FIXED = 32, 12
 
 is_tuple(@nospecialize(type)) = type isa DataType && type.name === Tuple.name
 is_open(@nospecialize(type)) = !isempty(type.parameters) && type.parameters[end] isa Core.TypeofVararg
