@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef __GNUC__
+#pragma GCC visibility push(hidden)
+#endif
+
 typedef enum { NO, YES, ASK } Verdict;
 typedef enum { DATA, TUPLE, UNION, WHERE, BOUND, VALUE, OTHER } Kind;
 typedef enum {
@@ -73,3 +77,7 @@ bool plainly_disjoint(PyObject *left, PyObject *right);
 
 extern PyTypeObject CallerType;
 PyObject *guarded(PyObject *module, PyObject *arguments);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
