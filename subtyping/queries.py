@@ -55,18 +55,18 @@ def is_subtype(
     """Whether `left <: right`. Raises `Undecided` rather than go past the budget."""
     # This block equals the last line, without its microseconds of set-up.
     if budget is None:
-        if isinstance(left, str) or isinstance(right, str):
-            left, right = recalled(left, universe), recalled(right, universe)
         try:
             if right in answers and left in (known := answers[right]):
                 return known[left]
             if type(left) in _TYPES and type(right) in _TYPES and nested.count <= MAX_MEMO:
-                if not (left.variables or right.variables):
-                    return left is right or Solver().holds(left, right)
+                if not (left.variables or right.variables):  # type: ignore[union-attr]
+                    return left is right or Solver().holds(left, right)  # type: ignore[arg-type]
         except (LimitReached, TooLarge) as error:
             raise _undecided(as_type(left, None), "<:", as_type(right, None), error) from None
         except (RecursionError, TypeError, KeyError):
             pass  # a deep type, an argument that is no type at all, or a memo that another thread has just emptied
+        if isinstance(left, str) or isinstance(right, str):
+            return is_subtype(recalled(left, universe), recalled(right, universe))
     return run_query(Solver, Solver.holds, as_type(left, universe), "<:", as_type(right, universe), budget)
 
 

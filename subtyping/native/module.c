@@ -7,7 +7,7 @@
 Terms terms;
 
 /* Open addressing, never half full. The answer is the low bit of `right`. An entry holds its two terms. */
-enum { MEMO_BITS = 18, MEMO_SLOTS = 1 << MEMO_BITS, MOST_ENTRIES = MEMO_SLOTS / 8 * 3 };
+enum { MEMO_BITS = 18, MEMO_SLOTS = 1 << MEMO_BITS, MOST_ENTRIES = MEMO_SLOTS / 16 * 5 };
 typedef struct { PyObject *left; uintptr_t right; } Entry;
 static Entry memo[MEMO_SLOTS];
 static uint32_t filled[MOST_ENTRIES], entries;
