@@ -215,3 +215,11 @@ def test_a_strict_subtype_is_more_specific(triple):
     low, high, _ = triple
     assume(is_subtype(low, high) and not is_subtype(high, low))
     assert more_specific(low, high) and not more_specific(high, low)
+
+
+@pytest.mark.parametrize("shape", ["Box{%s}", "Tuple{%s}", "Tuple{Vararg{%s}}", "Type{%s}"])
+def test_a_variable_with_an_empty_range_takes_not_even_its_lower_bound(shape):
+    left, right = parse(shape % "Cat"), parse(shape % "T" + " where Cat<:T<:Dog")
+    assert not (
+        is_subtype(left, right) or is_subtype(left, right, budget=Budget()) or reference_is_subtype(left, right)
+    )

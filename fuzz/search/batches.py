@@ -19,6 +19,7 @@ from .pools import CONCRETE, pools
 from .rounds import Task
 
 _ROUND_SECONDS: Final = 1.0
+_LEAST_POOLS: Final = 12
 _SHRINK_SECONDS: Final = 2.0
 # The types in a pool, and how many of them are intersected, which costs our engines thirty times a subtype query.
 _SIZES: Final = {JULIA: (48, 48), SOLVER: (40, 10)}
@@ -32,6 +33,7 @@ class Batches(Hunt):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._mechanisms = {(known.law, known.cause) for known in task.known if known.law}
+        self._pools = 0
 
     def search(self) -> None:
         self.outcome.laws = laws_for(self.target.operations)
@@ -39,6 +41,11 @@ class Batches(Hunt):
             _SIZES.get(self.target.name, _SIZES[SOLVER]) if BATCH in self.target.operations else _SIZES_ONE_BY_ONE
         )
         self.explore(pools(count), lambda pool: self._check(pool, met), _ROUND_SECONDS)
+
+    def is_over(self, is_late: bool) -> bool:
+        """Shrinking must not take all of a round from checking."""
+        self._pools += 1
+        return super().is_over(is_late) and (self._pools >= _LEAST_POOLS or self.target.name != JULIA)
 
     def _check(self, drawn: Sequence[str], met: int) -> float:
         terms = {text: term for text in drawn if (term := parsed(text))}
@@ -63,6 +70,8 @@ class Batches(Hunt):
         # The worker failed somewhere in the row after its last.
         failed = [(op, left, right) for left in pool[len(rows) :][:1] for right in pool for op in (SUBTYPE, INTERSECT)]
         suspects = [*answers.suspects(), *self._by_order(answers, pool, len(rows))]
+        if self.outcome.findings:
+            return 0.0  # what is wrong here will come up again, once this round's finding is known
         self._pursue_breaches([breaches.breach_of(suspect, pool) for suspect in suspects])
         for operation, *texts in [*sorted(odd, key=_length)[:1], *sorted(lost, key=_length)[:1], *failed]:
             if operation in self.target.operations and not self.outcome.findings:

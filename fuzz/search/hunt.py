@@ -97,7 +97,8 @@ class Hunt(Round):
     def _pursue(self, symptom: Symptom) -> None:
         group, plan = _group(symptom), self.plan
         reserve = (2 + len(self.task.versions)) * plan.timeout + 1
-        deadline = min(time.monotonic() + _SHRINK_SECONDS * max(1, plan.timeout), self.deadline - reserve)
+        seconds = _SHRINK_SECONDS * max(1, plan.timeout) / (1 if symptom.kind in (TIMEOUT, CRASH) else 4)
+        deadline = min(time.monotonic() + seconds, self.deadline - reserve)
         smallest, minimal = self.reducer.smallest(symptom, deadline)
         identity = identify(self.target.name, self.target.version, smallest.kind, shapes.fingerprint(smallest.family))
         # Half-shrunk, a known failure would pass for a new one.

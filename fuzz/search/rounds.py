@@ -108,6 +108,9 @@ class Round:
     def search(self) -> None:
         raise NotImplementedError
 
+    def is_over(self, is_late: bool) -> bool:
+        return is_late or bool(self.outcome.findings)
+
     def run(self) -> Outcome:
         target, outcome = self.target, self.outcome
         target.queries = target.answered = target.refused = 0
@@ -119,7 +122,7 @@ class Round:
         return outcome
 
     def explore(self, strategy: st.SearchStrategy[_Drawn], examine: Callable[[_Drawn], float], seconds: float) -> None:
-        """Draws until something is found or the time is up. Hypothesis steers towards high scores."""
+        """Draws until the round is over. Hypothesis steers towards high scores."""
         ends = time.monotonic() + seconds
 
         @hypothesis.seed(self.random.getrandbits(64))
@@ -138,7 +141,7 @@ class Round:
                 hypothesis.target(examine(drawn))
             except Exception as error:  # Hypothesis would replay it, and call it flaky
                 raise _RoundOver(error) from None
-            if self.outcome.findings or time.monotonic() > ends:
+            if self.is_over(time.monotonic() > ends):
                 raise _RoundOver
 
         try:

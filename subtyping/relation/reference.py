@@ -185,8 +185,10 @@ class Reference(Meter):
         bounds = environment[variable]
         term = rules.as_lower_bound(variable, term, place.varargs)
         lower = term, min(place.level, variable.level + 1)
-        uppers = () if lower in bounds.lowers else bounds.uppers
-        bounds = bounds._replace(lowers=tuple(dict.fromkeys((*bounds.lowers, lower))))
+        # The declared bound comes first, and has not been held to the upper ones.
+        is_new = lower not in bounds.lowers[1:]
+        uppers = bounds.uppers if is_new else ()
+        bounds = bounds._replace(lowers=bounds.lowers + (lower,) * is_new)
         if len(place.path) > 1:
             again = [(*place.path, "again")] if rules.repeats_for(variable, place.varargs) else []
             bounds = bounds._replace(paths=bounds.paths | {place.path, *again}, counted=(*bounds.counted, term))
