@@ -52,7 +52,7 @@ class Campaign:
         self._deadline, self._run = started + plan.budget, os.urandom(8).hex()
         self._targets, self._builds = _introduced(plan)
         self._repeats: dict[str, Counter[Group]] = {spec: Counter() for spec in plan.targets}
-        self._spent = {(spec, is_batch): 0.0 for spec in plan.targets for is_batch in (False, True)}
+        self._spent = {(spec, is_batch): 0.0 for spec in plan.targets for is_batch in (True, False)}
         self._refused, self._answered = Counter[str](), Counter[str]()
         self._refusals: dict[str, str] = {}
         self._running: dict[Future[Outcome], tuple[tuple[str, bool], float]] = {}
