@@ -19,9 +19,8 @@ class ExportedMethod(NamedTuple):
     file: str
     line: int
     own: bool  # whether one of the exported packages defines it
-    pirate: bool | None = (
-        None  # whether it is theirs, on a function and types that are not; None if the file does not say
-    )
+    # Whether it is theirs, on a function and types that are not. None if the file does not say.
+    pirate: bool | None = None
 
 
 _FIELD_TYPES: Final = {name: kind for name, kind in get_type_hints(ExportedMethod).items() if name != "pirate"}
