@@ -157,6 +157,25 @@ def test_a_failure_of_ours_has_its_own_status(tmp_path, monkeypatch, capsys):
     assert "the fuzzer itself failed" in capsys.readouterr().err
 
 
+def test_the_methods_of_a_source_file_can_be_mutated(tmp_path):
+    source = """module Nets
+        "A layer."
+        struct Layer{T}
+            weights::Vector{T}
+        end
+        function fit(x::Union{Nothing, Layer{T}}, rate = 0.1) where T
+            return x ?? rate
+        end
+        Base.show(io::IO, ::MIME"text/plain", layer::Layer) = nothing
+        ⊕(a::Layer, b::Real) = a
+    end"""
+    (tmp_path / "Nets.jl").write_text(source, "utf-8")
+    seeds = load_seeds([tmp_path / "Nets.jl"])
+    assert any("Union{Nets_Layer{T}, Nothing}" in str(seed) for seed in seeds)
+    assert any("Nets_Layer, Real}" in str(seed) for seed in seeds)
+    assert {engines.run(seed.at(2))["answer"] for seed in seeds} == {True, False}
+
+
 def test_a_users_signatures_can_be_mutated(tmp_path):
     (tmp_path / "mine.jl").write_text("struct Layer{T} end\nfit(x::Union{Nothing, Layer{T}}) where T\n")
     drawn = find(strategies.mutated(load_seeds([tmp_path / "mine.jl"]), "subtype"), lambda family: family.is_sized)

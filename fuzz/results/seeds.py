@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Final
 
 import subtyping
 
@@ -12,6 +13,8 @@ from ..queries import templates
 from ..queries.families import DISPATCH, SUBTYPE, Family, checked, universe_of, with_building_blocks
 from .corpus import entry_files, load_entry
 from .storage import read_text
+
+_FUNCTION: Final = re.compile(r"typeof\((?:[^()]|\([^()]*\))*\)")
 
 
 def load_seeds(paths: Iterable[Path]) -> tuple[Family, ...]:
@@ -27,20 +30,31 @@ def _signatures(path: Path) -> list[Family]:
     try:
         declarations, texts = _line_by_line(path, text)
     except UsageError:
-        terms = [query.left for query in subtyping.script_queries(text, methods=True)]
+        terms = [query.left for query in subtyping.script_queries(text, methods=True) if _has_template(query.left)]
         if not terms:
             raise
-        declarations, *texts = _without_modules(subtyping.declarations(*terms), list(map(str, terms)))
-    # The function of a signature need not exist in the target, and plays no part.
-    trees = [templates.rewrite(templates.parse(text), _without_function) for text in texts]
+        declarations, *texts = _for_a_target(*terms)
+    trees = [templates.parse(_without_functions(text)) for text in texts]
     if not trees:
         raise UsageError(f"{path} holds no signatures")
     pairs = [*zip(trees, trees, strict=True), *itertools.pairwise(trees)]
     return [Family(SUBTYPE, left, right, declarations, "julia") for left, right in pairs]
 
 
-def _without_function(tree: templates.Node) -> templates.Node:
-    return templates.Node("typeof(identity)") if tree.head.startswith("typeof(") else tree
+def _without_functions(text: str) -> str:
+    """The function of a signature need not exist in the target, and plays no part."""
+    return _FUNCTION.sub("typeof(identity)", text)
+
+
+def _has_template(signature: subtyping.Term) -> bool:
+    """A template can hold no call, such as that in `MIME{Symbol("text/plain")}`."""
+    declarations, text = _for_a_target(signature)
+    try:
+        checked(declarations)
+        templates.parse(text)
+    except UsageError:
+        return False
+    return True
 
 
 def _line_by_line(path: Path, text: str) -> tuple[str, list[str]]:
@@ -56,9 +70,10 @@ def _line_by_line(path: Path, text: str) -> tuple[str, list[str]]:
     return declarations, texts
 
 
-def _without_modules(declarations: str, texts: list[str]) -> list[str]:
-    """A target declares every type in one module, and needs no function."""
+def _for_a_target(*terms: subtyping.Term) -> list[str]:
+    """Their declarations, then each term. A target declares every type in one module, and needs no function."""
+    declarations, texts = subtyping.declarations(*terms), map(str, terms)
     types = "".join(line for line in declarations.splitlines(True) if not line.startswith("function"))
     names = sorted(re.findall(r"^(?:struct|abstract type) ([\w.]+\.\w+)", types, re.MULTILINE), key=len, reverse=True)
     prefixed = re.compile("|".join(map(re.escape, names)) or "(?!)")
-    return [prefixed.sub(lambda name: name[0].replace(".", "_"), text) for text in (types, *texts)]
+    return [prefixed.sub(lambda name: name[0].replace(".", "_"), _without_functions(text)) for text in (types, *texts)]
