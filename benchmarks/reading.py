@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from subtyping import Budget, Universe
+from subtyping.reading import grammar
 from subtyping.reading.program import Program
 
 # For each type and method that Julia has loaded: the file and line of a method, or the name of a type.
@@ -35,15 +36,19 @@ def run(julia: str) -> None:
     home, *rows = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout.splitlines()
     shared = Path(home) / "share" / "julia"
     files = [path for part in ("base", "stdlib") for path in (shared / part).rglob("*.jl") if path.is_file()]
-    lines, seconds = Counter[str](), defaultdict[str, float](float)
+    lines, seconds, parsing = Counter[str](), defaultdict[str, float](float), defaultdict[str, float](float)
     methods, types = set[tuple[str, int]](), set[str]()
     for path in files:
         text, program = path.read_text("utf-8", "replace"), Program(Universe.julia(), Budget())
         started = time.perf_counter()
         program.run(text)
+        finished = time.perf_counter()
+        grammar.parse(text.encode())
+        parsed = time.perf_counter()
         for group in "all files", "tests" if "test" in path.relative_to(shared).parts else "sources":
             lines[group] += text.count("\n")
-            seconds[group] += time.perf_counter() - started
+            seconds[group] += finished - started
+            parsing[group] += parsed - finished
         methods |= {(path.name, each.line) for found in program.functions.definitions.values() for each in found}
         types |= {
             name[-1] for name, term in program.origin.own.items() if getattr(getattr(term, "head", 0), "origin", 0)
@@ -53,7 +58,8 @@ def run(julia: str) -> None:
     theirs = {(Path(row[1]).name, int(row[2])) for row in records if row[0] == "method" and Path(row[1]).name in names}
     declared = {row[1] for row in records if row[0] == "type"}
     for group, count in lines.items():
-        print(f"{group}: {count:,} lines, {count / seconds[group]:,.0f} a second")
+        rate, ratio = count / seconds[group], seconds[group] / parsing[group]
+        print(f"{group}: {count:,} lines, {rate:,.0f} a second, {ratio:.1f} times the time of the grammar alone")
     for what, known, total in (
         ("types", len(declared & types), len(declared)),
         ("methods", len(theirs & methods), len(theirs)),

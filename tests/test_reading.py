@@ -2,12 +2,14 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from support import ROOT, run_julia, run_python
 
 from subtyping import Budget, InvalidType, Universe, explain, is_subtype
 from subtyping.cli.main import main
+from subtyping.reading.functions import INHERITED_CONSTRUCTORS
 from subtyping.reading.program import Program
 
 QUESTIONS = ROOT / "tests" / "data" / "questions.jl"
@@ -29,6 +31,31 @@ def test_julia_gives_the_same_answers(julia):
     assert outcomes(QUESTIONS.read_text()) == run_julia(julia, QUESTIONS).stdout.split()
 
 
+def test_the_constructors_that_a_program_inherits_are_listed(julia, tmp_path):
+    listed = ", ".join(f"({signature})" for signature in INHERITED_CONSTRUCTORS)
+    (tmp_path / "listing.jl").write_text(f"""
+        using Dates, LinearAlgebra, Sockets, SparseArrays
+        Base.visit(Core.methodtable) do m
+            callee = Base.unwrap_unionall(first(Base.unwrap_unionall(m.sig).parameters))
+            Base.isType(callee) && callee.parameters[1] isa TypeVar || return
+            bounds = Base.uniontypes(Base.unwrap_unionall(callee.parameters[1].ub))
+            any(isabstracttype, bounds) && println(m.sig <: Union{{{listed}}})
+        end""")
+    assert set(run_julia(julia, tmp_path / "listing.jl").stdout.split()) == {"true"}
+
+
+def test_what_julias_own_tests_assert_of_types_holds_or_is_a_known_departure(julia):
+    tests = Path(run_julia(julia, "-e", "print(Sys.BINDIR)").stdout).parent / "share" / "julia" / "test"
+    answered = []
+    for name in "subtype.jl", "specificity.jl":
+        script = (tests / name).read_text("utf-8")
+        lines = script.split("\n")
+        for line, each in Program(Universe.julia(), Budget()).run(script):
+            if lines[line - 1].lstrip().startswith("@test ") and not isinstance(each, Exception):
+                answered.append((name, line, each.holds or "departure" in each.record))
+    assert len(answered) > 100 and [entry for entry in answered if not entry[2]] == []
+
+
 def test_every_question_is_answered():
     found = outcomes(QUESTIONS.read_text())
     assert len(found) == 45 and set(found) == {"true", "false"}
@@ -42,6 +69,19 @@ def test_every_question_is_answered():
         ("struct A{ end\nstruct B end\nB <: Any", [1, "true"]),
         ("module M\nx = ) (\nstruct B end\nend\nM.B <: Any", [2, "true"]),
         ("A = Int\nA = (Bool,\nB = Int\nA <: Real\nB <: Real", [2, 4, "true"]),
+        ("module M\nexport # these\n  B # and no more\nx = ) (\nstruct B end\nend\nusing .M\nB <: Any", [4, "true"]),
+        ("import Base:\n  size,\n  |\nx = ) (\nstruct A end\nsize(::A) = 0\nBase.size(A())", [4, "selected"]),
+        ("A = Int\ng() = setglobal!(Main, :A, String)\ng()\nA <: Real", [3, 4]),
+        ("Set <: AbstractSet\nstruct Set end\nSet <: AbstractSet", ["true", "false"]),
+        ("f = (x::Int, y=1) -> x\nf(1)\nf(1.0)\nf(1, 2, 3)", ["selected", "none", "none"]),
+        ("A = Int\ng = () -> (global A = String)\ng()\nA <: Real", [3, 4]),
+        ("struct N <: Real; x::Int; end\nN(1)\nN(1im)\nN(N(1))\nN(1, 2)", ["selected", 3, 4, "none"]),
+        ("primitive type P 8 end\nQ = P\nprimitive type P 16 end\nP == Q", ["false"]),
+        ("struct P; a; end\nQ = P\nstruct P; a; P() = new(); end\nP == Q", ["false"]),
+        ("f(; a) = 1\nf(; x.a)\nf(; :a => 1)", ["selected", 3]),
+        ("t = @testset begin end\nt isa Nothing", [2]),
+        ("f(::Base.Generator{<:Vector}) = 1\nf(x for x in [1])", [2]),
+        ("A = Int\ng() = (global A = String)\nh = g\nh()\nA <: Real", [4, 5]),
         ("typeof(weights) <: AbstractVector\nTuple{typeof(weights)} <: Tuple{Function}", [1, "true"]),
         ("A = Int\ng() = (global A = String)\nh() = g()\nh()\nA <: Real", [4, 5]),
         ("A = Int\nlet\n  A = f(1)\nend\nA <: Real", [3, "true"]),

@@ -127,12 +127,13 @@ def arguments_of(reader: Expressions, node: Syntax) -> tuple[Known, list[Known],
         raise InvalidType("expected a call")
     before, after = node.parts[1].around(";")
     keywords = [part for part in before if part.kind == "named_argument"] + after
-    if any(part.kind == "splat_expression" for part in keywords):
+    if any(part.kind not in ("named_argument", "identifier", "field_expression") for part in keywords):
         raise Unknowable("the keywords of this call are not known")
-    closure: list[Known] = [Instance(reader.names.scope.new_function((f"#{node.start}#0",)))] * (len(node.parts) > 2)
     callee = reader.value(node.parts[0])
     positional = reader.listed([part for part in before if part.kind != "named_argument"])
-    return callee, closure + positional, [(part.parts or [part])[0].text for part in keywords]
+    if len(node.parts) > 2:  # a `do` block
+        positional.insert(0, reader.closure(node))
+    return callee, positional, [(part.parts or [part])[-(part.kind == "field_expression")].text for part in keywords]
 
 
 def call(reader: Expressions, node: Syntax) -> Known:

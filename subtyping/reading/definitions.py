@@ -96,7 +96,7 @@ class Definitions:
             inherit(head, self._reader.type_(above) if above else ANY)
             is_empty = node.kind == "struct_definition" and not fields and not node.text.startswith("mutable")
             head.layout = Layout.SINGLETON if is_empty else Layout.BITS if "primitive" in node.kind else Layout.BOXED
-            self._fields[head] = [node.text.split()[0], *["".join(part.text.split()) for part in fields]]
+            self._fields[head] = _contents(node, fields)
             old = earlier.head if isinstance(earlier, Term) else None
             # Julia lets a declaration be repeated, and takes any other for a new type.
             if (
@@ -151,8 +151,8 @@ class Definitions:
                     raise
                 with self._reader.signature_mode():
                     return self._foreign(self._reader.type_of_function(node))
-        is_local = names.locals is not None and len(names.locals.maps) > 1
-        known = names.locals.get(name) if is_local and names.locals is not None else names.module.names.get(name)
+        is_local = len(names.locals) > 1
+        known = names.local(name) if is_local else names.module.names.get(name)
         if known is None and not is_local and name in names.module.imports:
             try:
                 return names.get(name)
@@ -194,13 +194,33 @@ class Definitions:
                 return
             before, after = header.parts[1].around(";") if header.kind == "call_expression" else (header.parts, [])
             parameters = [self._parameter(part) for part in before if part is not callee]
+        self._add_methods(node, first, parameters, after, variables)
+
+    def define_closure(self, node: Syntax) -> Known:
+        """The function `arguments -> body`."""
+        function, given = self._reader.closure(node), node.parts[0]
+        before, after = given.around(";") if given.kind == "argument_list" else ([given], [])
+        try:
+            # In a loop one type stands for the closures of all rounds, whose signatures may differ.
+            if any(part.kind == "where" for part in before) or self._program.is_in_loop:
+                raise Unknowable("its signature is not known")
+            with self._reader.signature_mode():
+                self._add_methods(node, function.type, list(map(self._parameter, before)), after, [])
+        except InvalidType:
+            self._functions.incomplete[function.type.head] = "has a signature that could not be read"
+        return function
+
+    def _add_methods(
+        self, node: Syntax, first: Term, parameters: list[_Parameter], after: list[Syntax], variables: list[Var]
+    ) -> None:
+        """One for each number of arguments that the defaults allow. `after` has the keywords."""
         if first.head and first.head.name in ("typeof(promote_rule)", "typeof(promote_type)"):
             self._reader.literals.are_promotions_known = False
         keywords = ["..." if part.text.endswith("...") else next(_names_in(part), "") for part in after] or None
         required = next((n for n, parameter in enumerate(parameters) if parameter.is_optional), len(parameters))
         is_open = bool(parameters) and isinstance(parameters[-1].type, Vararg) and not parameters[-1].is_optional
         for count in dict.fromkeys([*range(required, len(parameters) - is_open), len(parameters)]):
-            types = [first, *[parameter.type for parameter in parameters[:count]]]
+            types: list[Term | Vararg] = [first, *[parameter.type for parameter in parameters[:count]]]
             rest = types.pop() if isinstance(types[-1], Vararg) else None
             elements = [term for term in types if isinstance(term, Term)]
             if len(elements) < len(types):
@@ -230,6 +250,17 @@ class Definitions:
             return _Parameter(ANY, False)
         declared = self._reader.value(node.parts[-1])
         return _Parameter(declared if isinstance(declared, Vararg) else as_type(declared), False)
+
+
+def _contents(node: Syntax, fields: list[Syntax]) -> list[str]:
+    """All that Julia compares when a type is declared again, but for the heading."""
+    found = [node.text.split()[0], *["".join(part.text.split()) for part in fields]]
+    if node.kind == "primitive_definition":
+        return [*found, node.parts[-1].text]
+    calls = [part for part in node.walk() if part.kind == "call_expression"] if node.has(b"new") else []
+    given = [call.parts[1] for call in calls if call.parts[0].text.partition("{")[0] == "new"]
+    always_set = min([len(fields), *[len(arguments.parts) for arguments in given if not arguments.has(b"...")]])
+    return [*found, str(always_set)]
 
 
 def _unwrapped(node: Syntax) -> Syntax:

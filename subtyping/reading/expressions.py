@@ -77,7 +77,7 @@ class Expressions:
             "string_literal": self._string,
             "prefixed_string_literal": self._prefixed,
             "quote_expression": self._quoted,
-            "arrow_function_expression": lambda node: Instance(self.names.scope.new_function((f"#{node.start}#0",))),
+            "arrow_function_expression": lambda node: program.definitions.define_closure(node),
         }
 
     def value(self, node: Syntax) -> Known:
@@ -112,6 +112,9 @@ class Expressions:
             else:
                 found += items_of(self.value(inner)) if inner else [self.value(node)]
         return found
+
+    def closure(self, node: Syntax) -> Instance:
+        return Instance(self.names.scope.new_function((f"#{node.start}#0",)))
 
     def forget_elements(self) -> None:
         """Code that we do not run may change any array."""

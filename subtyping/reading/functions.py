@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import zip_longest
 from typing import Any, Final
 
 from ..dispatch import messages
 from ..dispatch.methods import AmbiguityError, Match, NoMethodError
+from ..dispatch.specificity import more_specific
 from ..dispatch.table import MethodTable
 from ..errors import InvalidType
 from ..julia.asking import Question
@@ -26,10 +28,23 @@ from ..terms.nodes import CONCRETE, Head, Term, Tuple
 from ..terms.substitution import apply_type
 from .answers import Answer
 from .departures import departure
+from .grammar import whole_words
 from .values import Instance, Known, Unknowable, argument_type, as_type
 
 _WORD: Final = re.compile(r"[^\W\d][\w!]*")
-_ASSIGNS: Final = re.compile(r"\b(?:global|eval|include|include_string|setglobal!)\b")
+_ASSIGNS: Final = re.compile(whole_words("global", "eval", "include", "include_string", "setglobal"))
+# Julia's constructors for every type below an abstract one, and so for a program's own.
+INHERITED_CONSTRUCTORS: Final = (
+    "Tuple{Type{T}, AbstractChar} where T<:Union{AbstractChar, Number}",
+    "Tuple{Type{T}, T} where T<:Number",
+    "Tuple{Type{<:AbstractChar}, Number}",
+    "Tuple{Type{<:AbstractFloat}, Rational{<:Any}}",
+    "Tuple{Type{<:AbstractFloat}, Real, RoundingMode}",
+    "Tuple{Type{<:Integer}, Union{BigFloat, Enum, Rational, Sockets.IPAddr}}",
+    "Tuple{Type{<:Number}, Base.TwicePrecision}",
+    "Tuple{Type{<:Real}, Complex}",
+    "Tuple{Type{<:Dates.Period}, Dates.Period}",
+)
 _CHOICE: Final = """]
     fit = filter(entry -> call <: entry.first, table)
     best = filter(one -> all(other -> one === other || Base.morespecific(one.first, other.first), fit), fit)
@@ -69,6 +84,19 @@ def owner_of(signature: Term) -> Head | None:
     return callee.head or getattr(getattr(callee, "upper", None), "head", None)
 
 
+@cache
+def _inherited_constructors() -> list[Term]:
+    return list(map(Universe.julia().parse, INHERITED_CONSTRUCTORS))
+
+
+def _may_be_inherited(call: Term, selected: Definition | None) -> bool:
+    row = intern.core(call).parts
+    if not row or not is_type_of_type(row[0]):
+        return False
+    rivals = [signature for signature in _inherited_constructors() if is_subtype(call, signature)]
+    return any(selected is None or not more_specific(selected.signature, rival) for rival in rivals)
+
+
 class Functions:
     def __init__(self, universe: Universe) -> None:
         self._universe = universe
@@ -80,11 +108,11 @@ class Functions:
         self.is_complete = False  # whether Julia's own functions have no other methods that matter
         self.exported: list[ExportedMethod] = []  # read when their function is first asked about
         self.count = 0
-        self._bodies: dict[str, list[str]] = {}  # by the function's name
+        self._bodies: dict[str, dict[str, None]] = {}  # by the function's name
         self._has_assigning_body = False
 
     def note_body(self, name: str, body: str) -> None:
-        self._bodies.setdefault(name, []).append(body)
+        self._bodies.setdefault(name, {})[body] = None
         self._has_assigning_body = self._has_assigning_body or bool(_ASSIGNS.search(body))
 
     def add(self, definition: Definition) -> None:
@@ -144,6 +172,8 @@ class Functions:
             # No method of Julia's can beat one that names the call's very types. An export has all rivals of its own.
             if selected is None or not (selected.signature is call or selected.is_exported):
                 reason = "has methods of Julia's own, which are not known here, and no code is run"
+        elif reason is None and not self.is_complete and _may_be_inherited(call, selected):
+            reason = "also has constructors of Julia's own, which are not known here"
         if reason:
             raise Unknowable(
                 f"{owner.name.removeprefix('typeof(').removesuffix(')') if owner else 'this function'} {reason}"

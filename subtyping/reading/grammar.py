@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Final
 
@@ -16,6 +18,16 @@ _REGROUPED: Final = COMPARISONS.union(_LOOSEST_FIRST)
 BLOCKS: Final = ("module_definition", "compound_statement", "let_statement", "for_statement", "if_statement")
 _SPACED: Final = (*BLOCKS, "elseif_clause", "macro_argument_list")
 _COMMENTS: Final = ("line_comment", "block_comment")
+_CHAINS: Final = ("where_expression", "binary_expression")
+# By the grammar's number for each. To ask a node for its type makes a new string every time.
+_KINDS: Final = defaultdict(
+    lambda: "ERROR", {n: sys.intern(_LANGUAGE.node_kind_for_id(n) or "") for n in range(_LANGUAGE.node_kind_count)}
+)
+
+
+def whole_words(*words: str) -> str:
+    """A pattern for any of them. A search is much quicker if a letter comes first, and not `\\b`."""
+    return "|".join(rf"{word}\b(?<!\w{word})" for word in words)
 
 
 def parse(source: bytes) -> tree_sitter.Node:
@@ -27,12 +39,10 @@ class Syntax:
 
     __slots__ = ("_node", "_parts", "kind", "source", "start", "stop")
 
-    def __init__(
-        self, kind: str, source: bytes, start: int, stop: int, inside: tree_sitter.Node | list[Syntax]
-    ) -> None:
-        self.kind, self.source, self.start, self.stop = kind, source, start, stop
-        self._node = None if isinstance(inside, list) else inside
-        self._parts = inside if isinstance(inside, list) else None
+    def __init__(self, kind: str, source: bytes, span: tuple[int, int], node: tree_sitter.Node | None) -> None:
+        self.kind, self.source, self._node = kind, source, node
+        self.start, self.stop = span
+        self._parts: list[Syntax] | None = None
 
     @property
     def text(self) -> str:
@@ -44,13 +54,26 @@ class Syntax:
         """Made on first use, so that a body costs nothing."""
         if self._parts is None:
             assert self._node is not None
-            self._parts = [syntax(child, self.source) for child in _children(self._node)]
-            if self.kind in _SPACED:
-                self._parts = _rejoined(self._parts)
+            parts, source = [], self.source
+            for child in self._node.named_children:
+                if (kind := _KINDS[child.kind_id]) in _CHAINS:
+                    parts.append(syntax(child, source))
+                elif kind not in _COMMENTS:
+                    parts.append(Syntax(kind, source, child.byte_range, child))
+            self._parts = _rejoined(parts) if self.kind in _SPACED else parts
         return self._parts
+
+    def forget_parts(self) -> None:
+        if self._node is not None:
+            self._parts = None
+
+    def has(self, text: bytes) -> bool:
+        return self.source.find(text, self.start, self.stop) >= 0
 
     def around(self, separator: str) -> tuple[list[Syntax], list[Syntax]]:
         """The parts before a piece of punctuation, and those after it."""
+        if not self.has(separator.encode()):
+            return self.parts, []
         marks = [child.start_byte for child in self._node.children if child.type == separator] if self._node else []
         before = [part for part in self.parts if not marks or part.start < marks[0]]
         return before, self.parts[len(before) :]
@@ -60,10 +83,6 @@ class Syntax:
         while waiting:
             yield (node := waiting.pop())
             waiting += () if node.kind in skipping else reversed(node.parts)
-
-
-def _children(node: tree_sitter.Node) -> list[tree_sitter.Node]:
-    return [child for child in node.named_children if child.type not in _COMMENTS]
 
 
 def _rejoined(parts: list[Syntax]) -> list[Syntax]:
@@ -79,13 +98,15 @@ def _rejoined(parts: list[Syntax]) -> list[Syntax]:
 
 
 def _joined(kind: str, parts: list[Syntax]) -> Syntax:
-    return Syntax(kind, parts[0].source, parts[0].start, parts[-1].stop, parts)
+    whole = Syntax(kind, parts[0].source, (parts[0].start, parts[-1].stop), None)
+    whole._parts = parts
+    return whole
 
 
 def syntax(node: tree_sitter.Node, source: bytes) -> Syntax:
-    if node.type in ("where_expression", "binary_expression") and len(row := _flattened(node, source)) > 1:
+    if len(row := _flattened(node, source)) > 1:
         return _grouped(row[::-1])
-    return Syntax(node.type, source, node.start_byte, node.end_byte, node)
+    return row[0]
 
 
 def _flattened(node: tree_sitter.Node, source: bytes) -> list[Syntax]:
@@ -93,12 +114,12 @@ def _flattened(node: tree_sitter.Node, source: bytes) -> list[Syntax]:
     row, waiting = [], [node]
     while waiting:
         node = waiting.pop()
-        if node.type in ("where_expression", "binary_expression"):
-            left, sign, right = [child for child in node.children if child.type not in _COMMENTS]
+        if (kind := _KINDS[node.kind_id]) in _CHAINS:
+            left, sign, right = [child for child in node.children if _KINDS[child.kind_id] not in _COMMENTS]
             if sign.type == "where" or source[sign.start_byte : sign.end_byte].decode() in _REGROUPED:
                 waiting += right, sign, left
                 continue
-        row.append(Syntax(node.type, source, node.start_byte, node.end_byte, node))
+        row.append(Syntax(kind, source, node.byte_range, node))
     return row
 
 

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING, Final
 
 from ..syntax.evaluator import inherit
+from ..terms.intern import ANY
 from .definitions import TYPE_DEFINITIONS, header_of
 from .grammar import BLOCKS, Syntax
 from .values import Instance, Known, Unknowable
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # These only show, time or check their last argument.
 _SHOWING: Final = ("time", "timev", "elapsed", "allocated", "btime", "benchmark", "show", "inferred", "code_warntype")
+_MEASURES: Final = {"elapsed": "Float64", "allocated": "Int64", "benchmark": "Any"}
 _TESTING: Final = ("test", "test_broken", "test_skip", "assert")
 _TRANSPARENT: Final = ("static", "inbounds", "doc", "inline", "noinline", "everywhere")
 _SILENT: Final = ("info", "debug", "warn", "error", "nospecialize", "specialize")
@@ -50,19 +52,19 @@ def expand(program: Program, node: Syntax, is_statement: bool) -> Known:
         finally:
             program.spliceable, program.is_evaluating = outer
     elif name in _SHOWING or name in _TRANSPARENT:
-        if not is_statement and name not in ("elapsed", "allocated", "benchmark"):
+        if not is_statement and name not in _MEASURES:
             value = reader.value(last)
             program.report(last, value if name in _SHOWING else nothing)
-            return value
+            return Instance(ANY) if name in ("code_warntype", "doc", "everywhere") else value
         for argument in given if name == "show" else given[:1] if name in ("btime", "benchmark") else [last]:
             program.execute(argument)
         if not is_statement:
-            return Instance(program.names.builtin("Float64" if name == "elapsed" else "Int64"))
+            return Instance(program.names.builtin(_MEASURES[name]))
     elif name not in ("test_throws", "deprecate") and is_statement and _is_definition(last):
         program.execute(last, name)
     else:
         raise Unknowable(f"what the macro @{name} does is not known")
-    return nothing
+    return Instance(ANY)
 
 
 def _enum(program: Program, node: Syntax, heading: Syntax) -> None:

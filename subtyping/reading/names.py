@@ -1,8 +1,8 @@
 """What a name means where it stands: local scopes, then the module and what it uses, then Julia's library."""
 
 import contextlib
-from collections import ChainMap
 from collections.abc import Iterator
+from functools import cache
 from typing import Final
 
 from ..errors import InvalidType
@@ -26,12 +26,16 @@ class Names:
         self.scope = scope
         self.main = self.module = Module(())
         self.main.parent = self.main
-        self.locals: ChainMap[str, Known | Spoiled] | None = None
+        self.locals: tuple[dict[str, Known | Spoiled], ...] = ()  # the innermost scope first
         # In the body of a loop, to assign a global's name is to assign the global at the REPL, and not in a file.
         self.is_soft = False
         self.is_probing, self._suggestions_left = False, _SUGGESTIONS
+        # What each name was found to mean outside the program. It holds until the name is assigned, or an import runs.
+        self._looked_up: dict[str, dict[tuple[Module, bool], Known]] = {}
 
-    def builtin(self, name: str) -> Term:
+    @staticmethod
+    @cache
+    def builtin(name: str) -> Term:
         """One of Julia's own types, whatever the program calls by that name."""
         found = julia_library().find((name,))
         assert isinstance(found, Term)
@@ -39,25 +43,31 @@ class Names:
 
     @contextlib.contextmanager
     def local_scope(self, soft: bool = False) -> Iterator[dict[str, Known | Spoiled]]:
-        outer, was_soft, own = self.locals, self.is_soft, dict[str, Known | Spoiled]()
-        self.locals, self.is_soft = (
-            ChainMap(own, *(outer.maps if outer is not None else ())),
-            soft and (outer is None or was_soft),
-        )
+        outer, was_soft = self.locals, self.is_soft
+        self.locals, self.is_soft = ({}, *outer), soft and (not outer or was_soft)
         try:
-            yield own
+            yield self.locals[0]
         finally:
             self.locals, self.is_soft = outer, was_soft
 
     @contextlib.contextmanager
     def outer_scope(self, all_the_way: bool = False) -> Iterator[None]:
         inner = self.locals
-        outer = inner.maps[1:] if inner is not None and not all_the_way else []
-        self.locals = ChainMap(*outer) if outer else None
+        self.locals = () if all_the_way else inner[1:]
         try:
             yield
         finally:
             self.locals = inner
+
+    @contextlib.contextmanager
+    def inside_module(self, name: str) -> Iterator[None]:
+        outer = self.module
+        outer.names[name] = self.module = Module((*outer.path, name), outer)
+        self._looked_up.pop(name, None)
+        try:
+            yield
+        finally:
+            self.module = outer
 
     def is_visible(self, name: str) -> bool:
         """Whether Julia itself would find a library type by this bare name, as we also find those that are private."""
@@ -76,23 +86,33 @@ class Names:
 
     def get(self, name: str, strictly: bool = False) -> Known:
         """With `strictly`, a function or a constant of the library must be one that this module can see."""
-        if self.locals is not None and name in self.locals:
-            return _unspoiled(name, self.locals[name])
-        return self.member(self.module, name, strictly)
+        found = self.local(name)
+        return self.member(self.module, name, strictly) if found is None else _unspoiled(name, found)
+
+    def local(self, name: str) -> Known | Spoiled | None:
+        for names in self.locals:
+            if name in names:
+                return names[name]
+        return None
 
     def member(self, module: Module, name: str, strictly: bool = False) -> Known:
         found = self._own(module, name)
         if found is not None:
             return _unspoiled(name, found)
         if module.parent is not None:
-            offered = {self._own(used, name) for used in module.usings if name in used.exports} - {None}
-            if len(offered) > 1:
-                raise InvalidType(f"more than one module exports {name}; write its module")
-            if found := next(iter(offered), None):
+            for used in module.usings:
+                if name in used.exports and (offered := self._own(used, name)) is not None:
+                    if found is not None and found != offered:
+                        raise InvalidType(f"more than one module exports {name}; write its module")
+                    found = offered
+            if found is not None:
                 return _unspoiled(name, found)
             if name in ("Main", *module.path[-1:]):
                 return self.main if name == "Main" else module
-        return self._from_library(module, name, strictly)
+        known = self._looked_up.setdefault(name, {})
+        if (module, strictly) not in known:
+            known[module, strictly] = self._from_library(module, name, strictly)
+        return known[module, strictly]
 
     def _own(self, module: Module, name: str) -> Known | Spoiled | None:
         if name not in module.names and name in module.imports:
@@ -102,12 +122,12 @@ class Names:
     def _from_library(self, module: Module, name: str, strictly: bool) -> Known:
         library = self.scope.library
         path = (name,) if module.parent else (*module.path, name)
-        packages = [used.path for used in module.usings if used.parent is None]
         found = None
-        for package in dict.fromkeys(packages):
-            entries = library.choices((*package, name)) if library else []
-            if any(entry[1] == 1 for entry in entries) or (*package, name) in self.scope.declared:
-                found = found or self.scope.find((*package, name))
+        for package in module.packages:
+            inside = (*package, name)
+            entries = library.choices(inside) if library else []
+            if inside in self.scope.declared or any(entry[1] == 1 for entry in entries):
+                found = found or self.scope.find(inside)
         # In a module, the names of Main are out of sight.
         is_hidden = module.parent is not None and module is not self.main and name in self.main.names
         lookup = library.find if library and is_hidden else self.scope.find
@@ -121,7 +141,7 @@ class Names:
         hint = next(
             (
                 f"; if {used[0]} has it, give `--using {used[0]}`"
-                for used in [*packages, path[:-1]]
+                for used in [*module.packages, path[:-1]]
                 if self._is_missing(used)
             ),
             "",
@@ -136,12 +156,13 @@ class Names:
         return bool(path) and not (julia_library().has_module(path[:1]) or self.scope.has_module(path[:1]))
 
     def assign(self, name: str, value: Known | Spoiled, is_global: bool = False, is_constant: bool = False) -> None:
-        if self.locals is not None and not is_global:
-            next((names for names in self.locals.maps if name in names), self.locals.maps[0])[name] = value
+        if self.locals and not is_global:
+            next((names for names in self.locals if name in names), self.locals[0])[name] = value
             if not (self.is_soft and name in self.module.variables):
                 return
             value = Spoiled("is assigned in a loop, where the REPL and a file differ on its scope")
         self.module.names[name] = value
+        self._looked_up.pop(name, None)
         if not is_constant:
             self.module.variables.add(name)
         # The universe gets it too, for the questions that come after the program.
@@ -150,6 +171,7 @@ class Names:
         self.scope.update({path: meaning} if isinstance(value, Term | Vararg | Instance) else {}, without=path)  # type: ignore[dict-item]
 
     def run_import(self, statement: Syntax) -> None:
+        self._looked_up.clear()
         for clause in statement.parts:
             if clause.kind == "selected_import":
                 source = self._module_at(clause.parts[0])
@@ -164,7 +186,10 @@ class Names:
                 self.module.imports[alias] = self._module_at(old, drop_last=True), name
                 continue
             self.module.names[alias] = found = self._module_at(old)
-            self.module.usings += [found] * (statement.kind == "using_statement")
+            if statement.kind == "using_statement" and found.parent is None:
+                self.module.packages[found.path] = None
+            elif statement.kind == "using_statement":
+                self.module.usings.append(found)
 
     def _module_at(self, path: Syntax, drop_last: bool = False) -> Module:
         text = path.text.rpartition(".")[0] if drop_last else path.text

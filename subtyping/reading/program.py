@@ -25,7 +25,7 @@ from .grammar import BLOCKS, Syntax
 from .names import Names
 from .reports import answer_report
 from .spoiling import Changes, spoil
-from .values import Instance, Known, Module, Unknowable, as_parameter, items_of, type_of
+from .values import Instance, Known, Unknowable, as_parameter, items_of, type_of
 
 Outcome = Answer | SubtypingError
 _INERT: Final = ("string_literal", "macro_definition", "public_statement", "prefixed_string_literal")
@@ -51,7 +51,7 @@ class Program:
         self.questions = Questions(universe, budget)
         self.expressions = Expressions(self)
         self.definitions = Definitions(self)
-        self.declared = self._iterations = 0
+        self.declared = self._iterations = self._open_loops = 0
         self.is_evaluating = False
         self._refusals: dict[Syntax, list[SubtypingError]] = {}
         self.approximate: set[str] = set()  # the names of types that rest on an approximate intersection
@@ -83,6 +83,10 @@ class Program:
     @property
     def included(self) -> str:
         return str(self._files[-1]) if len(self._files) > 1 else ""
+
+    @property
+    def is_in_loop(self) -> bool:
+        return self._open_loops > 0
 
     def line_of(self, node: Syntax) -> int:
         return bisect_left(self._breaks, node.start) + 1
@@ -146,12 +150,13 @@ class Program:
             # In a loop, a statement that was refused twice is not tried again.
             if len(earlier := self._refusals.get(node, [])) > 1:
                 raise earlier[-1].with_traceback(None)
-            with aliases_in(
-                node.text if b"<:" in node.source[node.start : node.stop] and node.kind not in _DEFINING else "",
-                self.names.scope.find,
-            ):
+            if node.kind not in _DEFINING and node.has(b"<:"):
+                with aliases_in(node.text, self.names.scope.find):
+                    reading("this type", attempt)
+            else:
                 reading("this type", attempt)
         except SubtypingError as error:
+            error.__traceback__ = error.__context__ = None  # their frames would last as long as the outcome
             if isinstance(error, Refusal):
                 error.is_declaration = node.kind in TYPE_DEFINITIONS or bool(
                     _DECLARATION.match(node.source, node.start)
@@ -159,6 +164,11 @@ class Program:
             self._outcomes.append((self.line_of(node), (isinstance(error, Refusal) and error.answer) or error))
             self._refusals[node] = [*self._refusals.get(node, [])[:1], error] * (not getattr(error, "answer", None))
             spoil(self, node)
+        if not self.is_in_loop:
+            # Only a loop comes back to a statement. To keep them all would make garbage collection a third of the work.
+            node.forget_parts()
+            self._refusals.clear()
+            self.changes.clear()
 
     def execute(self, node: Syntax, macro: str = "") -> None:
         kind = node.kind
@@ -250,9 +260,7 @@ class Program:
         body = [part for part in parts[len(heading) :] if part.kind not in _CLAUSES]
         with contextlib.ExitStack() as stack:
             if node.kind == "module_definition":
-                module = Module((*names.module.path, body.pop(0).text), names.module)
-                stack.callback(setattr, names, "module", names.module)
-                names.module.names[module.path[-1]], names.module = module, module
+                stack.enter_context(names.inside_module(body.pop(0).text))
             elif node.kind == "let_statement":
                 own = stack.enter_context(names.local_scope())
                 for binding in heading:
@@ -290,7 +298,11 @@ class Program:
                 raise Unknowable(f"the loops of this program go past the limit of {_MAX_ITERATIONS:,} rounds")
             with self.names.local_scope(soft=True) as own:
                 self._bind(bindings[0].parts[0], item, own.__setitem__)
-                yield from self.iterations(bindings[1:])
+                self._open_loops += 1
+                try:
+                    yield from self.iterations(bindings[1:])
+                finally:
+                    self._open_loops -= 1
 
     def _bind(self, target: Syntax, value: Known, assign: Callable[[str, Known], None]) -> None:
         if target.kind in ("open_tuple", "tuple_expression"):
@@ -321,7 +333,7 @@ class Program:
             return self.expressions.literals.of(None)
         if node.kind != "assignment" or recovery.is_fault(node.parts[-1]):
             raise Unknowable("the value of this is not known")
-        target, reader = node.parts[0], self.expressions
+        target, reader, code = node.parts[0], self.expressions, node.parts[-1].text
         if target.kind == "parametrized_type_expression":
             with self.names.local_scope() as own:
                 variables = reader.binders(target.parts[1], own)
@@ -332,10 +344,12 @@ class Program:
 
         def assign(name: str, value: Known) -> None:
             earlier = self.names.scope.declared.get((*self.names.module.path, name))
-            if self.is_declaring and isinstance(earlier, Term) and earlier is not value and self.names.locals is None:
+            if self.is_declaring and isinstance(earlier, Term) and earlier is not value and not self.names.locals:
                 raise InvalidType(f"{name} is already declared as something else")
-            if "local" in keywords and self.names.locals is not None:
-                self.names.locals[name] = value
+            if "local" in keywords and self.names.locals:
+                self.names.locals[0][name] = value
+            if isinstance(value, Instance) and value.text is None:  # it may be a function, or hold one
+                self.functions.note_body(name, code)
             self.declared += 1
             self.names.assign(name, value, "global" in keywords, "const" in keywords)
 

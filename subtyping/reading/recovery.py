@@ -5,7 +5,8 @@ body that it cannot read is blanked, and any other statement becomes `FAULT`. Ev
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Final, NamedTuple
 
 from tree_sitter import Node
@@ -23,9 +24,13 @@ _TOKEN: Final = re.compile(
 )
 _BODIES: Final = (b"function", b"macro", b"do", b"quote")
 _CONTAINERS: Final = (b"begin", b"let", b"for", b"while", b"if", b"try", b"module", b"baremodule", b"struct")
+_UNFINISHED: Final = (b"where", b"export", b"import", b"using", b"const")
 _CLAUSE: Final = re.compile(rb"(?:else|elseif|catch|finally)\b")
 _MARGIN: Final = re.compile(rb"\n(?=[^\s)\]}])(?!(?:end|else|elseif|catch|finally)\b)")
+_WHOLE_LINES: Final = ("_definition", "_statement", "assignment", "call_expression")
+_NO_SPANS: Final[Mapping[int, int]] = MappingProxyType({})
 _NOT_A_BREAK: Final = bytes([byte if byte == ord("\n") else ord(" ") for byte in range(256)])
+_Token = tuple[str | None, bytes, int, int]  # its kind, its text, its start and its end
 
 
 class Statement(NamedTuple):
@@ -57,39 +62,41 @@ def _end_of_string(source: bytes, opening: re.Match[bytes], limit: int) -> int:
             return position
         if found[0] == b"$(" and not is_raw:
             depth = 1
-            for token, position in _tokens(source, found.end(), limit):  # noqa: B007
-                if not (depth := depth + (token.lastgroup == "open") - (token.lastgroup == "close")):
+            for kind, _, _, position in _tokens(source, found.end(), limit):  # noqa: B007
+                if not (depth := depth + (kind == "open") - (kind == "close")):
                     break
     return limit + 1
 
 
-def _tokens(source: bytes, position: int, limit: int) -> Iterator[tuple[re.Match[bytes], int]]:
-    """Each token and its end, which is past the limit if it is a string or a comment that never closes."""
+def _tokens(source: bytes, position: int, limit: int, sound: Mapping[int, int] = _NO_SPANS) -> Iterator[_Token]:
+    """A string or a comment that never closes ends past the limit. Each span of `sound` is one token."""
     while position < limit and (token := _TOKEN.search(source, position, limit)):
-        position = token.end()
-        if token.lastgroup == "nested":
+        kind, (start, position) = token.lastgroup, token.span()
+        if start in sound and sound[start] <= limit:
+            yield "plain", b"", start, (position := sound[start])
+            continue
+        if kind == "nested":
             position = _end_of_comment(source, position, limit)
-        elif token.lastgroup == "quote":
+        elif kind == "quote":
             position = _end_of_string(source, token, limit)
-        if token.lastgroup not in ("comment", "nested") or position > limit:
-            yield token, position
+        if kind not in ("comment", "nested") or position > limit:
+            yield kind, token[0], start, position
 
 
-def next_statement(source: bytes, position: int, limit: int) -> Statement | None:
+def next_statement(source: bytes, position: int, limit: int, sound: Mapping[int, int] = _NO_SPANS) -> Statement | None:
     start = assignment = inside = block = None
     brackets = blocks = stop = 0
     keyword, goes_on = b"", False
-    for token, end in _tokens(source, position, limit):
-        kind, text = token.lastgroup, token[0]
+    for kind, text, first, end in _tokens(source, position, limit, sound):
         if kind == "break":
             if start is not None and brackets <= 0 and not goes_on:
                 if blocks <= 0:
                     break
                 inside = inside or end
             continue
-        start, stop = token.start() if start is None else start, end
+        start, stop = first if start is None else start, end
         brackets += (kind == "open") - (kind == "close")
-        goes_on = kind == "operator" or text == b"where"
+        goes_on = kind == "operator" or text in _UNFINISHED
         if brackets > 0:
             continue
         if text == b"=" and not blocks:
@@ -97,40 +104,51 @@ def next_statement(source: bytes, position: int, limit: int) -> Statement | None
         elif text in _BODIES or text in _CONTAINERS or (kind == "word" and len(text.split()) > 1):
             keyword, blocks = keyword or text, blocks + 1
         elif text == b"end" and not (blocks := blocks - 1) and inside and not block:
-            block = keyword, inside, token.start()
+            block = keyword, inside, first
     if start is None:
         return None
     return Statement(start, min(stop, limit), brackets <= 0 and blocks <= 0 and stop <= limit, assignment, block)
 
 
-def closed_statement(source: bytes, position: int, limit: int) -> Statement | None:
+def closed_statement(
+    source: bytes, position: int, limit: int, sound: Mapping[int, int] = _NO_SPANS
+) -> Statement | None:
     """One that never closes is taken to end before the next line that starts at the margin."""
-    found = next_statement(source, position, limit)
+    found = next_statement(source, position, limit, sound)
     if found is None or found.is_closed:
         return found
     margin = _MARGIN.search(source, found.start, limit)
     return Statement(found.start, margin.start() if margin else limit, False)
 
 
-def _is_whole(root: Node, start: int, stop: int) -> bool:
-    """Whether the first parse already took this for one statement, with no fault in it."""
-    node = root.named_descendant_for_byte_range(start, stop)
-    return node is not None and node.byte_range == (start, stop) and not node.has_error
+def _sound_statements(source: bytes, root: Node) -> dict[int, int]:
+    """The start and the end of those that the first parse read to the end of a line, with no fault in them."""
+    found, faulty = {}, [root]
+    while faulty:
+        for node in faulty.pop().named_children:
+            if node.has_error:
+                faulty.append(node)
+            elif node.type.endswith(_WHOLE_LINES) and source.startswith(b"\n", node.end_byte):
+                found[node.start_byte] = node.end_byte
+    return found
 
 
-def _repair(source: bytes, root: Node, mended: bytearray, position: int, limit: int) -> None:
+def _repair(source: bytes, sound: Mapping[int, int], mended: bytearray, position: int, limit: int) -> None:
     def is_sound(start: int, stop: int) -> bool:
         return not parse(bytes(mended[start:stop])).has_error
 
-    while found := closed_statement(source, position, limit):
+    while found := closed_statement(source, position, limit, sound):
         start, position = found.start, found.stop
-        if _CLAUSE.match(source, start) or _is_whole(root, start, position) or is_sound(start, position):
+        if _CLAUSE.match(source, start) or sound.get(start) == position:
+            continue
+        # A container can be the whole file, and is tried once its statements have been.
+        if not (found.block and found.block[0] in _CONTAINERS) and is_sound(start, position):
             continue
         if found.block and len(found.block[0].split()) > 1:
             # The grammar refuses the `;` of `abstract type A; end`.
             mended[start:position] = source[start:position].replace(b";", b" ")
         elif found.block and found.block[0] in _CONTAINERS:
-            _repair(source, root, mended, *found.block[1:])
+            _repair(source, sound, mended, *found.block[1:])
         elif found.block:
             mended[found.block[1] : found.block[2]] = blanked(source[found.block[1] : found.block[2]])
         if found.block and is_sound(start, position):
@@ -149,8 +167,9 @@ def read(source: bytes, spans: list[tuple[int, int]]) -> list[Syntax]:
         code[start:stop] = source[start:stop]
     root = parse(bytes(code))
     if root.has_error:
+        sound = _sound_statements(source, root)
         for span in spans:
-            _repair(source, root, code, *span)
+            _repair(source, sound, code, *span)
         root = parse(bytes(code))
     return syntax(root, source).parts
 

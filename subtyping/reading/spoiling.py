@@ -9,14 +9,15 @@ from ..errors import InvalidType
 from ..terms.nodes import Term
 from . import recovery
 from .definitions import TYPE_DEFINITIONS, callee_of, header_of, name_of_type
-from .grammar import Syntax
+from .grammar import Syntax, whole_words
 from .values import Instance, Spoiled
 
 if TYPE_CHECKING:
     from .program import Program
 
-_MAY_CHANGE: Final = re.compile(rb"(?<![=!<>])=(?![=>])|\b(?:function|struct|type)\b")
-_GLOBAL: Final = re.compile(r"\b(?:global|struct|type)\b[^=\n]*")
+_MAY_CHANGE: Final = re.compile(rb"=(?<![=!<>]=)(?![=>])|function\b|struct\b|type\b")
+_GLOBAL: Final = re.compile(rf"(?:{whole_words('global', 'struct', 'type')})[^=\n]*")
+_RUNS_TEXT: Final = re.compile(rf"(?:{whole_words('include', 'eval')})\(")
 _NOT_RUN: Final = "was assigned by code that could not be run"
 _ASSIGNED: Final = re.compile(r"(?:\b(?:struct|type) +|(?=[\w, ]+(?:\{.*\})? *=(?!=)))([^\W\d]\w*)")
 _DEFINED: Final = re.compile(r"^(?:@\S+ +)*(?:function +|(?=.*\).*= ))([^\s(]+)\(", re.MULTILINE)
@@ -66,15 +67,15 @@ def spoil(program: Program, node: Syntax) -> None:
         for name in module.variables & (reached if "include(" not in text else module.variables):
             program.names.assign(name, Spoiled(_NOT_RUN), is_global=True)
     is_local = node.kind in ("let_statement", "macrocall_expression") and text.startswith(("let", "@testset"))
-    declared = set(re.split(r"\W+", " ".join(_GLOBAL.findall(text))))
+    declared = set(re.split(r"\W+", " ".join(_GLOBAL.findall(text)))) if assigned else set()
     for name in assigned:
         is_global = name in declared
-        if is_global or not is_local or (program.names.locals is not None and name in program.names.locals):
+        if is_global or not is_local or program.names.local(name) is not None:
             program.names.assign(name, Spoiled(_NOT_RUN), is_global)
     reason = f"may have a method at line {program.line_of(node)}, which could not be read"
     for name in extended:
         _mark_incomplete(program, name, reason)
-    if re.search(r"\b(?:include|eval)\(", text) and not header_of(node):
+    if _RUNS_TEXT.search(text) and not header_of(node):
         program.functions.incomplete[None] = reason
 
 

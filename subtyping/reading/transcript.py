@@ -11,6 +11,8 @@ _FOREIGN_FENCE: Final = re.compile(rb"\s*(?:```|~~~)[ ]*(?!julia|jl)\w", re.IGNO
 _BOUNDARY: Final = re.compile(rb"^(?:%b|%b)" % (_PROMPT.pattern, _FENCE.pattern), re.MULTILINE)
 # A MethodError, or an entry of Aqua's listing.
 _REPORT: Final = re.compile(rb"^[ \t#]*(?:(?:ERROR: *)?(?:LoadError: *)*MethodError:|Ambiguity #\d+)", re.MULTILINE)
+# Every boundary and report has one of these, and they are far quicker to look for.
+_MARKS: Final = (b"julia>", b"```", b"~~~", b"MethodError:", b"Ambiguity #")
 _QUOTED: Final = re.compile(rb'""".*?"""|#=.*?=#', re.DOTALL)
 # Before the first prompt there may be code, or the shell's and Julia's greetings.
 _CODE: Final = re.compile(
@@ -32,6 +34,8 @@ def _line_end(source: bytes, position: int) -> int:
 def pieces(source: bytes) -> Pieces:
     # A docstring may hold prompts and fences of its own.
     bare = _QUOTED.sub(lambda quoted: b"." * len(quoted[0]), source)
+    if not any(mark in bare for mark in _MARKS):
+        return Pieces([(0, len(source))], [])
     boundaries = list(_BOUNDARY.finditer(bare))
     reports = [found for found in _REPORT.finditer(bare) if b"#" not in found[0].partition(b"Ambiguity")[0]]
     if not boundaries and not reports:

@@ -11,7 +11,7 @@ from ..syntax.scope import julia_library
 from ..terms import values
 from ..terms.build import Vararg
 from ..terms.builtins import kind_of, type_of_type
-from ..terms.nodes import Term, Value
+from ..terms.nodes import CONCRETE, Term, Value
 
 if TYPE_CHECKING:
     from .answers import Answer
@@ -22,11 +22,11 @@ class Unknowable(InvalidType):
     """Only running the program would tell. Any other `InvalidType` is an error in Julia too."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Instance:
     """A value that is no type."""
 
-    type: Term
+    type: Term  # abstract, if no more is known
     parameter: Value | None = None  # how it is written in braces, if it can stand there
     text: str | None = None  # of a string
     items: Sequence[Known] | None = None  # of a collection, for as long as nothing can have changed them
@@ -50,7 +50,8 @@ class Module:
     names: dict[str, Known | Spoiled] = field(default_factory=dict)
     # What `import` brought in, and so can be extended.
     imports: dict[str, tuple[Module, str]] = field(default_factory=dict)
-    usings: list[Module] = field(default_factory=list)
+    usings: list[Module] = field(default_factory=list)  # the program's own modules that it uses
+    packages: dict[tuple[str, ...], None] = field(default_factory=dict)  # and the paths of the others, in order
     exports: set[str] = field(default_factory=set)
     variables: set[str] = field(default_factory=set)  # the names that are not constant
 
@@ -61,7 +62,7 @@ _MAX_ITEMS: Final = 100_000
 
 def type_of(value: Known) -> Term:
     found = value.type if isinstance(value, Instance) else kind_of(value) if isinstance(value, Term) else None
-    if found is None:
+    if found is None or (isinstance(value, Instance) and not found.flags & CONCRETE):
         raise Unknowable("the type of this is not known")
     return found
 

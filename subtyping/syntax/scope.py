@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, MutableMapping
+from functools import cache
 from typing import Final
 from weakref import WeakValueDictionary
 
@@ -63,6 +64,8 @@ class Scope:
         self._outermost: Scope = outer or self
         # A function that nobody declared lasts as long as some type mentions it.
         self._functions: WeakValueDictionary[Path, Term] = outer._functions if outer else WeakValueDictionary()
+        # For each word, the paths that have it and were ever declared.
+        self._paths: dict[str, set[Path]] = outer._paths if outer else {}
         self._lock: threading.RLock = outer._lock if outer else threading.RLock()
 
     def find(self, path: Path) -> Meaning | None:
@@ -70,15 +73,15 @@ class Scope:
         meaning = self.declared.get(path) or _CORE.get(path) or (self.library.find(path) if self.library else None)
         if meaning is None and path not in self._functions:
             # A declaration's own module prefix may be left out.
-            last, count = path[-1], len(path)
-            matches = {
-                self.declared[name] for name in list(self.declared) if name[-1] == last and name[-count:] == path
-            }
+            matches = {self.declared[name] for name in self._declared_with(path[-1]) if name[-len(path) :] == path}
             return matches.pop() if len(matches) == 1 else None
         return meaning
 
+    def _declared_with(self, word: str) -> Iterator[Path]:
+        return filter(self.declared.__contains__, tuple(self._paths.get(word, ())))
+
     def has_module(self, path: Path) -> bool:
-        return any(name[: len(path)] == path != name for name in self.declared)
+        return any(name[: len(path)] == path != name for name in self._declared_with(path[-1]))
 
     def new_function(self, path: Path, parameters: int = 0) -> Term:
         path = _outside_main(path)
@@ -98,11 +101,14 @@ class Scope:
             return f"unknown name {name}; declare it, or use the `julia` universe, which has it"
         if name in _PYTHON_NAMES:
             return f"unknown name {name}; did you mean {_PYTHON_NAMES[name]}?"
-        known = [known[-1] for known in (*self.declared, *_CORE)] + (self.library.type_names if self.library else [])
-        by_lower_case = {word.lower(): word for word in reversed(known) if _may_be_near(word, path[-1])}
-        close = difflib.get_close_matches(path[-1].lower(), by_lower_case, n=1, cutoff=0.75)
+        typed = path[-1].lower()
+        words = _by_lower_case(self.library) | {known[-1].lower(): known[-1] for known in reversed(list(self.declared))}
+        # Few slips change both ends of a name, and to compare the rest takes milliseconds.
+        first, last = typed[:1], typed[-2:]
+        near = [word for word in words if word[:1] == first or word[-2:] == last]
+        close = difflib.get_close_matches(typed, near, n=1, cutoff=0.75)
         if close and len(path[-1]) > 2:
-            return f"unknown name {name}; did you mean {by_lower_case[close[0]]}?"
+            return f"unknown name {name}; did you mean {words[close[0]]}?"
         return f"unknown name {name}; declare it, or bind it with `where {path[-1]}` if it is a variable"
 
     def declare(self, declarations: list[Declaration], text: str, replace: bool = False) -> None:
@@ -116,6 +122,9 @@ class Scope:
     def update(self, meanings: Mapping[Path, Meaning], without: Path = ()) -> None:
         self.own.pop(without, None)
         self.own.update(meanings)
+        for path in meanings:
+            for word in path:
+                self._paths.setdefault(word, set()).add(path)
         known_texts.pop(self, None)
 
     def _declare_one(self, declaration: Declaration, text: str, replace: bool) -> None:
@@ -123,13 +132,13 @@ class Scope:
         evaluator = Evaluator(self, text)
         earlier = _CORE.get(path) or (None if replace else self.declared.get(path))
         if isinstance(declaration, AliasDeclaration):
-            self.own[path] = evaluator.meaning(declaration.value)
+            self.update({path: evaluator.meaning(declaration.value)})
         elif isinstance(declaration, FunctionDeclaration):
             # More methods for a function leave its type as it was.
             known = earlier or (self.library and len(path) > 1 and self.library.find(path))
             mentioned = self._functions.get(path)
             known = known if isinstance(known, Function) else mentioned and Function(mentioned)
-            self.own[path] = known or evaluator.function(declaration, path)
+            self.update({path: known or evaluator.function(declaration, path)})
         else:
             self._declare_type(declaration, evaluator, earlier)
         if earlier is not None and earlier != self.own[path]:
@@ -139,7 +148,7 @@ class Scope:
         path = _outside_main(node.name.path)
         head, inner = evaluator.head(node, spelled_path(path))
         head.origin = self._outermost
-        self.own[path] = head.wrapper
+        self.update({path: head.wrapper})
         inner.inherit(head, node.supertype)
         # Julia lets a declaration be repeated.
         if isinstance(earlier, Term) and earlier.head and outline(earlier.head) == outline(head):
@@ -155,9 +164,10 @@ class Scope:
                 yield head
 
 
-def _may_be_near(word: str, typed: str) -> bool:
-    """Few slips change both ends of a name, and to compare the rest takes milliseconds."""
-    return word[0].lower() == typed[:1].lower() or word[-2:].lower() == typed[-2:].lower()
+@cache
+def _by_lower_case(library: Library | None) -> dict[str, str]:
+    words = [path[-1] for path in _CORE] + (library.type_names if library else [])
+    return {word.lower(): word for word in reversed(words)}
 
 
 def outline(head: Head) -> tuple[object, ...]:

@@ -88,7 +88,7 @@ def _restored(version: int, has_library: bool, own: dict[Any, Any], functions: d
     if version != PICKLE_VERSION:
         raise InvalidType(f"this pickle has format version {version}, and this release reads {PICKLE_VERSION}")
     universe = Universe.julia() if has_library else Universe.core()
-    universe._scope.own.update(own)
+    universe._scope.update(own)
     universe._scope._functions.update(functions)
     for term in universe.declared().values():
         if term.head and term.head.origin is None:

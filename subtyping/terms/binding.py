@@ -50,7 +50,7 @@ def _abstract(term: Term, positions: Mapping[Var, int], inside: int, done: _Done
     """The inverse of `instantiate`. `inside` counts the binders around `term`, the new ones included."""
     if type(term) is Var:
         return intern.bound(inside - positions[term] - 1) if term in positions else term
-    if positions.keys().isdisjoint(term.variables):
+    if not term.variables or positions.keys().isdisjoint(term.variables):
         return term
     result = done.get((term, inside))
     if result is None:
@@ -92,13 +92,16 @@ def open_binders(term: Term, make: MakeVariable = _unique_variable) -> tuple[lis
 def close_binders(variables: Iterable[Var], body: Term, keep_usage: bool = False) -> Term:
     """Binds `variables`, outermost first. As in Julia, `T where T<:S` is S and unused ones vanish."""
     binding = list(variables)
+    if not binding:
+        return body
     while type(body) is Var and body in binding:
         body = body.upper
     used = [variable for variable in binding if variable in body.variables]
     positions = {variable: position for position, variable in enumerate(used)}
     result = _abstract(body, positions, len(used), {})
     for position, variable in reversed(list(enumerate(used))):
-        lower, upper = [_abstract(bound, positions, position, {}) for bound in (variable.lower, variable.upper)]
+        lower = _abstract(variable.lower, positions, position, {})
+        upper = _abstract(variable.upper, positions, position, {})
         result = intern.where(lower, upper, result, variable.name, variable.usage if keep_usage else None)
     return result
 
