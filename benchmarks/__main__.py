@@ -8,9 +8,9 @@ from pathlib import Path
 
 from subtyping import native
 
-from . import auditing, calls, counterexamples, families, memory, ordinary, reading, tracing
+from . import auditing, calls, counterexamples, families, memory, ordinary, reading, tables, tracing
 
-PARTS = ["families", "ordinary", "calls", "counterexamples", "memory", "reading", "tracing", "auditing"]
+PARTS = ["families", "ordinary", "tables", "calls", "counterexamples", "memory", "reading", "tracing", "auditing"]
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument(
         "--plot", type=Path, default=Path("docs/growth.svg"), metavar="FILE", help="(default: %(default)s)"
     )
-    parser.add_argument("--package", action="append", help="to audit, from JULIA_PROJECT (default: standard libraries)")
+    parser.add_argument("--package", action="append", help="to use, from JULIA_PROJECT (default: standard libraries)")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
@@ -30,6 +30,7 @@ def main() -> None:
     runs: dict[str, Callable[[], None]] = {
         "families": lambda: families.run(julia, options.plot),
         "ordinary": lambda: ordinary.run(julia),
+        "tables": lambda: tables.run(julia, options.package or ["Base", "LinearAlgebra", "SparseArrays"]),
         "calls": lambda: calls.run(julia),
         "counterexamples": lambda: counterexamples.run(julia),
         "memory": memory.run,

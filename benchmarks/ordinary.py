@@ -57,12 +57,16 @@ def run(julia: str) -> None:
     command = [julia, "--startup-file=no", str(HERE / "ordinary.jl")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as peer:
         print(len(data["types"]), *data["types"], sep="\n", file=peer.stdin, flush=True)
-        types = list(map(Universe.julia().parse, data["types"]))
-        for name, operation in ("subtype", is_subtype), ("intersect", intersect):
+        compare_with(peer, list(map(Universe.julia().parse, data["types"])), data)
 
-            def ask_julia(name: str = name) -> list[str]:
-                assert peer.stdout is not None
-                print(name, *[index for pair in data[name] for index in pair], file=peer.stdin, flush=True)
-                return str(peer.stdout.readline()).split()
 
-            _measure(operation, [(types[left], types[right]) for left, right in data[name]], ask_julia)
+def compare_with(peer: "subprocess.Popen[str]", types: list[Term], pairs: dict[str, list[tuple[int, int]]]) -> None:
+    """`peer` has the same types, and `pairs` has indices into them for each operation."""
+    for name, operation in ("subtype", is_subtype), ("intersect", intersect):
+
+        def ask_julia(name: str = name) -> list[str]:
+            assert peer.stdout is not None
+            print(name, *[index for pair in pairs[name] for index in pair], file=peer.stdin, flush=True)
+            return peer.stdout.readline().split()
+
+        _measure(operation, [(types[left], types[right]) for left, right in pairs[name]], ask_julia)
