@@ -1,7 +1,9 @@
 """The native path gives the answers of the Python one, and lets go of what it holds."""
 
+import contextlib
 import gc
 import inspect
+import itertools
 import pickle
 import random
 import re
@@ -14,9 +16,21 @@ from hypothesis import strategies as st
 from support import ENVIRONMENT, run_python
 
 from benchmarks.timing import load
-from fuzz.queries.families import parsed
+from fuzz.queries.families import DECLARATIONS, parsed, universe_of
 from fuzz.search.pools import pools
-from subtyping import Budget, ParseError, Universe, apply, clear_caches, intersect, is_subtype, native, parse, tuning
+from subtyping import (
+    Budget,
+    InvalidType,
+    ParseError,
+    Universe,
+    apply,
+    clear_caches,
+    intersect,
+    is_subtype,
+    native,
+    parse,
+    tuning,
+)
 from subtyping.intersection.closed import Intersector
 from subtyping.intersection.ordinary import meet_ordinary
 from subtyping.relation.screens import plainly_disjoint
@@ -46,6 +60,51 @@ def test_it_agrees_with_python_on_random_types(texts, around):
     for left in terms:
         for right in terms:
             check(left, right)
+
+
+SUPERTYPES = """
+    struct Wrap{T} <: Holder{Box{T}} end
+    struct Square{N, T} <: Holder{Tuple{N, N, T}} end
+    struct Of{T} <: Holder{Type{T}} end
+    struct View{T, S<:Holder{T}} <: Holder{T} end"""
+SHAPES = ["@", " Box{@}", " Box{<:@}", " Box{>:@}", " Type{@}", " Type{<:@}", " Tuple{@,@}", " Tuple{Vararg{@}}", " NTuple{N,@}", " Union{@,@}", " Duo{@}", "\n    Union{Box{@},@}", " Wrap{@}", " Square{N,@}", " Square{2}", " Of{@}", " View{@}", " Holder{@}", " Holder{<:@}", " Duo{@,<:Holder{<:@}}", "\n    (Tuple{Q,Q,@} where Q)", " (Union{Box{Q},Duo{Q,@}} where Q)", " Holder{Tuple{N,N,@}}", " Holder{Box{@}}"]
+LEAVES = ["T", "T", "T", "S", "S", "Cat", "Dog", "Animal", "Any", "Union{Cat,Dog}", "DataType", "Union{}"]
+
+
+def near_signatures(chance, count=30):
+    """Signatures of one shape that differ in a few places, so that many agree deep inside their parameters."""
+
+    def filled(text, choices):
+        return re.sub("@", lambda _: chance.choice(choices), text)
+
+    shape = filled(
+        filled(chance.choice(["Tuple{@}", "Tuple{@,@}", "Tuple{Box{@},@}", "Tuple{@,Vararg{@}}"]), SHAPES),
+        ["@", *SHAPES[: chance.choice([0, 99])]],
+    )
+    usual = [chance.choice(LEAVES) for _ in range(shape.count("@"))]
+    for _ in range(count):
+        leaves = iter([leaf if chance.random() < 0.75 else chance.choice(LEAVES) for leaf in usual])
+        body = re.sub("@", lambda _, leaves=leaves: next(leaves), shape)
+        body = re.sub("Holder", lambda _: chance.choice(["Holder"] * 4 + ["Wrap", "Of", "View", "Jar"]), body)
+        first = chance.choice(["T", "T", "T<:Animal", "T<:Union{Cat,Dog}", "T>:Cat", "T<:Union{Box,Cat}"])
+        second = chance.choice(
+            ["S", "S", "S<:T", "S<:Union{Box{T},T}", filled("S<:" + chance.choice(SHAPES), ["T", "Cat"])]
+        )
+        yield f"{body} where {{N, {first}, {second}}}"
+
+
+def near_terms(seed):
+    universe, terms = universe_of("core", DECLARATIONS + SUPERTYPES), []
+    for text in near_signatures(random.Random(seed)):
+        with contextlib.suppress(InvalidType):
+            terms.append(universe.parse(text))
+    return list(dict.fromkeys(terms))
+
+
+@built
+def test_it_agrees_with_python_deep_inside_parameters():
+    answered = [check(*pair) for seed in range(60) for pair in itertools.permutations(near_terms(seed), 2)]
+    assert sum(answered) > 0.8 * len(answered) > 5_000
 
 
 @pytest.fixture(scope="module")

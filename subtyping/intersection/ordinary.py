@@ -177,7 +177,7 @@ class _Pass:
                 return self._meet_tuples(second, theirs, first, ours)
             return self._meet_tuples(first, ours, second, theirs)
         sources = first.parts if low is high else low.passes.get(high, ())
-        if len(sources) != len(second.parts) and second.parts:
+        if len(sources) != len(second.parts) or (low is not high and any(getattr(s, "loose", 0) for s in sources)):
             _give_up()
         for source, part in zip(sources, second.parts):
             self._unify((first.parts[source] if isinstance(source, int) else source, ours), (part, theirs))

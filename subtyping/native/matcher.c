@@ -19,6 +19,7 @@ static const Path ROOT = 1, TOO_FAR = 0;
 /* Inside a pinned value or a Vararg, a right variable is chosen before the left is taken apart. */
 static const Path INNER = UINT64_MAX;
 
+/* A frame that has a value and is no right variable is an alias: it stands for that value. */
 struct Frame {
     PyObject *binder;
     Frame *outer;
@@ -36,7 +37,7 @@ typedef struct {
     struct { Path path; Py_ssize_t member, count; } splits[MOST_SPLITS];
     struct { Py_ssize_t member, count; } choices[MOST_CHOICES];
     int split_count, choice_count, choices_made;
-    bool wants_split, in_bound, under_choice;
+    bool wants_split, in_bound, under_choice, has_guessed;
 } Match;
 
 static Verdict holds(Query *query, Ref left, Ref right);
@@ -59,6 +60,13 @@ static Frame *variable(Ref ref) {
     return ref.scope;
 }
 
+static inline bool is_alias(Frame *frame) { return !frame->is_right && frame->value.term; }
+
+static inline Ref resolved(Ref ref) {
+    for (Frame *frame; (frame = variable(ref)) && is_alias(frame);) ref = frame->value;
+    return ref;
+}
+
 static inline uint64_t loose(PyObject *term) {
     return is_loose(term) ? PyLong_AsUnsignedLongLongMask(GET(term, F_LOOSE)) : 0;
 }
@@ -76,10 +84,17 @@ static bool has_unknown(Ref ref) {
     return false;
 }
 
+static bool has_alias(Ref ref) {
+    for (uint64_t mask = loose(ref.term); mask; mask >>= 1, ref.scope = ref.scope->outer)
+        if (mask & 1 && is_alias(ref.scope)) return true;
+    return false;
+}
+
 /* Whether the term mentions a left variable that comes into scope only after this right one is chosen. */
 static bool is_hidden_from(Frame *slot, Ref ref) {
     for (uint64_t mask = loose(ref.term); mask; mask >>= 1, ref.scope = ref.scope->outer)
-        if (mask & 1 && ref.scope->is_inner && ref.scope > slot) return true;
+        if (mask & 1 && ref.scope > slot && (is_alias(ref.scope) ? is_hidden_from(slot, ref.scope->value) : ref.scope->is_inner))
+            return true;
     return false;
 }
 
@@ -95,6 +110,7 @@ static bool enter(Query *query, Ref *ref, bool is_right, bool is_inner) {
 
 /* Whether a union might be split here, or in the bound of a variable here. It errs towards true. */
 static bool has_choices(Query *query, Ref left) {
+    left = resolved(left);
     if (number(left.term, F_FLAGS) & CHOICES) return true;
     if (!is_loose(left.term) || is(left.term, DATA)) return false;
     if (--query->steps < 0 || query->depth >= MOST_DEPTH) return true;
@@ -121,6 +137,14 @@ static bool may_be_diagonal(Frame *frame) {
     return number(frame->binder, F_USAGE) >= SOMETIMES_REPEATED && (lower == terms.bottom || is_leaf(lower));
 }
 
+/* Whether a left variable can be below this other than by way of its upper bound. */
+static bool may_hide_variable(PyObject *term) {
+    term = core(term);
+    for (Py_ssize_t n = 0; is(term, UNION) && n < COUNT(GET(term, F_PARTS)); n++)
+        if (!optional(AT(GET(term, F_PARTS), n), F_HEAD)) return true;
+    return is(term, BOUND);
+}
+
 static bool clash_by_name(PyObject *left, PyObject *right) {
     PyObject *low = optional(left, F_HEAD), *high = optional(right, F_HEAD);
     return low && high && low != high && low != terms.type_head && !inherits(low, high);
@@ -139,15 +163,27 @@ static Verdict pin(Query *query, Frame *slot, Ref value) {
     return equal(query, NULL, value, slot->value);
 }
 
+/* The scope in which a declared supertype is written: an alias for each parameter. NULL if there is no room. */
+static Frame *parameters_of(Query *query, Ref value) {
+    Ref declared = {GET(GET(value.term, F_HEAD), F_WRAPPER), NULL};
+    for (Py_ssize_t n = 0; n < COUNT(GET(value.term, F_PARTS)); n++) {
+        Ref given = resolved(part(value, AT(GET(value.term, F_PARTS), n)));
+        if (given.term == terms.bottom || !enter(query, &declared, false, false)) return NULL;
+        declared.scope->value = given;
+    }
+    return declared.scope;
+}
+
 static Verdict equal_parts(Query *query, Match *match, Ref value, Ref pattern) {
     PyObject *values = GET(value.term, F_PARTS), *patterns = GET(pattern.term, F_PARTS), *passes = NULL;
     PyObject *head = GET(value.term, F_HEAD), *ancestor = GET(pattern.term, F_HEAD);
     if (head != ancestor && COUNT(patterns) && !(passes = PyDict_GetItem(GET(head, F_PASSES), ancestor))) return ASK;
     Verdict verdict = YES;
     for (Py_ssize_t n = 0; verdict != NO && n < COUNT(patterns); n++) {
-        PyObject *given = AT(passes ? passes : values, n);
-        if (PyLong_CheckExact(given)) given = AT(values, PyLong_AsLong(given));
-        verdict = both(verdict, equal(query, match, part(value, given), part(pattern, AT(patterns, n))));
+        Ref given = part(value, AT(passes ? passes : values, n));
+        if (PyLong_CheckExact(given.term)) given.term = AT(values, PyLong_AsLong(given.term));
+        else if (passes && is_loose(given.term) && !(given.scope = parameters_of(query, value))) return ASK;
+        verdict = both(verdict, equal(query, match, given, part(pattern, AT(patterns, n))));
     }
     return verdict;
 }
@@ -170,6 +206,27 @@ static Verdict equal_tuples(Query *query, Match *match, Ref value, Ref pattern) 
     return verdict;
 }
 
+/* Equality as two questions. The first pins the unknowns, and in the second each is an alias. */
+static Verdict equal_both_ways(Match *match, Ref value, Ref pattern) {
+    Verdict verdict = below(match, value, INNER, pattern);
+    if (verdict != YES) return verdict;
+    Frame *slots[MOST_FRAMES], *frame = pattern.scope;
+    int count = 0;
+    for (uint64_t mask = loose(pattern.term); mask; mask >>= 1, frame = frame->outer) {
+        if (!(mask & 1 && frame->is_right)) continue;
+        if (!frame->value.term) {
+            /* Its least value is the likeliest, but another may do where this one does not. */
+            if (has_unknown(lower_of(frame))) return ASK;
+            frame->value = frame->count ? frame->lowers[0] : lower_of(frame), match->has_guessed = true;
+        }
+        slots[count++] = frame;
+    }
+    for (int n = 0; n < count; n++) slots[n]->is_right = false;
+    verdict = holds(match->query, pattern, value);
+    for (int n = 0; n < count; n++) slots[n]->is_right = true;
+    return verdict;
+}
+
 static Verdict equal_by_shape(Query *query, Match *match, Ref value, Ref pattern) {
     if (is(value.term, DATA) && is(pattern.term, DATA))
         return GET(value.term, F_HEAD) == GET(pattern.term, F_HEAD) ? equal_parts(query, match, value, pattern) : NO;
@@ -187,10 +244,11 @@ static Verdict equal_by_shape(Query *query, Match *match, Ref value, Ref pattern
         if (rigid && lower_of(rigid).term == terms.bottom && optional(member, F_HEAD)) return NO;
         if (clash_by_name(member, value.term)) return NO;
     }
-    return clash_by_name(value.term, pattern.term) ? NO : ASK;
+    return equal_both_ways(match, value, pattern);
 }
 
 static Verdict equal(Query *query, Match *match, Ref value, Ref pattern) {
+    value = resolved(value), pattern = resolved(pattern);
     if (is_same(value, pattern)) return YES;
     if (!((number(value.term, F_FLAGS) | number(pattern.term, F_FLAGS)) & IRREGULAR)) return NO;
     if (--query->steps < 0 || query->depth >= MOST_DEPTH) return ASK;
@@ -203,9 +261,10 @@ static Verdict equal(Query *query, Match *match, Ref value, Ref pattern) {
 static Verdict nominal(Query *query, Match *match, Ref left, Ref right) {
     if (GET(left.term, F_HEAD) != terms.type_head || GET(right.term, F_HEAD) == terms.type_head)
         return is_kind(left.term) ? ASK : equal_parts(query, match, left, right);
-    PyObject *operand = AT(GET(left.term, F_PARTS), 0);
-    Kind kind = kind_of(operand);
-    PyObject *of_union = operand == terms.bottom ? terms.typeof_bottom : terms.union_;
+    Ref operand = resolved(part(left, AT(GET(left.term, F_PARTS), 0)));
+    Kind kind = kind_of(operand.term);
+    if (kind > TUPLE && has_alias(operand)) return ASK;
+    PyObject *of_union = operand.term == terms.bottom ? terms.typeof_bottom : terms.union_;
     return right.term == (kind <= TUPLE ? terms.datatype : kind == WHERE ? terms.unionall : kind == UNION ? of_union : NULL);
 }
 
@@ -214,12 +273,13 @@ static Verdict tuples(Query *query, Match *match, Ref left, Path path, Ref right
     PyObject *rest = optional(left.term, F_TAIL), *tail = optional(right.term, F_TAIL), *length = optional(right.term, F_LENGTH);
     Py_ssize_t surplus = COUNT(elements) - COUNT(slots);
     Verdict verdict = YES;
+    if (rest && has_alias(left)) return ASK; /* its length may be fixed after all */
     if (tail ? surplus < 0 : surplus || rest) return NO;
     if (length && rest) {
         PyObject *own = optional(left.term, F_LENGTH);
         Ref unknown = {GET(terms.type_head, F_WRAPPER), NULL};
         if (own) verdict = surplus ? ASK : equal(query, match, part(left, own), part(right, length));
-        else if (!match || path == INNER || !enter(query, &unknown, false, false)) verdict = ASK;
+        else if (!match || !enter(query, &unknown, false, path == INNER)) verdict = ASK;
         else verdict = equal(query, match, part(unknown, AT(GET(unknown.term, F_PARTS), 0)), part(right, length));
     } else if (length) {
         if (surplus >= COUNT(terms.lengths)) return ASK;
@@ -256,31 +316,37 @@ static bool split(Match *match, Ref *left, Path *path) {
 static Verdict choose(Match *match, Ref left, Path path, Ref right) {
     PyObject *members = GET(right.term, F_PARTS), *options[32];
     Py_ssize_t count = 0;
-    bool are_named = true;
+    /* Whether each option that fits some of an inner left fits all of it. */
+    bool takes_whole = true, is_divisible = number(left.term, F_FLAGS) & OPENS || has_choices(match->query, left);
     Frame *rigid = variable(left);
     /* A variable fits a member as itself, or else piece by piece through its bound. */
-    if (rigid && has_choices(match->query, left)) return ASK;
+    bool has_pieces = rigid && is_divisible;
+    if (has_pieces && path != INNER) return ASK;
     for (Py_ssize_t n = 0; n < COUNT(members); n++) {
         Ref member = part(right, AT(members, n));
-        if (clash_by_name(left.term, member.term)) continue;
+        if (has_pieces ? !may_hide_variable(member.term) : clash_by_name(left.term, member.term)) continue;
         if (!has_unknown(member)) {
             Verdict verdict = holds(match->query, left, member);
             if (verdict == YES) return YES;
             if (verdict == NO && !has_choices(match->query, left)) continue;
         }
-        if (count == 32) return ASK;
+        if (count == 31) return ASK;
         options[count++] = member.term;
-        are_named &= optional(member.term, F_HEAD) && !is(is(member.term, WHERE) ? GET(member.term, F_CORE) : member.term, TUPLE);
+        Frame *slot = variable(member);
+        takes_whole &= slot ? !may_be_diagonal(slot) && (rigid || !is_divisible) : is(core(member.term), DATA);
     }
+    if (has_pieces && !count) return below(match, upper_of(rigid), path, right);
+    if (has_pieces) options[count++] = NULL;
     if (count < 2) return count ? below(match, left, path, part(right, options[0])) : NO;
-    if ((path == INNER && !are_named) || match->choices_made == MOST_CHOICES) return ASK;
+    if ((path == INNER && !takes_whole) || match->choices_made == MOST_CHOICES) return ASK;
     int choice = match->choices_made++;
     if (choice == match->choice_count) match->choices[match->choice_count++].member = 0;
     else if (match->choices[choice].count != count) return ASK; /* the steps have run out since the last run */
     match->choices[choice].count = count;
     bool before = match->under_choice;
     match->under_choice = true;
-    Verdict verdict = below(match, left, path, part(right, options[match->choices[choice].member]));
+    PyObject *option = options[match->choices[choice].member];
+    Verdict verdict = option ? below(match, left, path, part(right, option)) : below(match, upper_of(rigid), path, right);
     match->under_choice = before;
     return verdict;
 }
@@ -289,7 +355,11 @@ static Verdict below_by_shape(Match *match, Ref left, Path path, Ref right) {
     Query *query = match->query;
     Frame *slot = variable(right), *rigid = variable(left);
     if (slot && slot->is_right) {
-        if (slot->count == MOST_LOWERS || (match->in_bound && may_be_diagonal(slot)) || is_hidden_from(slot, left)) return ASK;
+        if (slot->count == MOST_LOWERS || (match->in_bound && may_be_diagonal(slot))) return ASK;
+        if (is_hidden_from(slot, left)) {
+            if (slot->value.term) return below(match, left, path, slot->value);
+            return rigid && !may_be_diagonal(slot) ? below(match, upper_of(rigid), path, right) : ASK;
+        }
         slot->lowers[slot->count] = left, slot->paths[slot->count++] = path;
         return YES;
     }
@@ -303,7 +373,7 @@ static Verdict below_by_shape(Match *match, Ref left, Path path, Ref right) {
     if (is(left.term, WHERE) && !is(right.term, UNION))
         return enter(query, &left, false, path == INNER) ? below(match, left, path, right) : ASK;
     if (is(right.term, UNION)) return choose(match, left, path, right);
-    if (rigid) return optional(right.term, F_HEAD) ? below(match, upper_of(rigid), path, right) : ASK;
+    if (rigid) return may_hide_variable(right.term) ? ASK : below(match, upper_of(rigid), path, right);
     if (is_kind(left.term) && GET(right.term, F_HEAD) == terms.type_head)
         return below(match, (Ref){GET(terms.type_head, F_WRAPPER), NULL}, path, right);
     if (is(right.term, WHERE)) {
@@ -321,6 +391,7 @@ static Verdict below_by_shape(Match *match, Ref left, Path path, Ref right) {
 
 static Verdict below(Match *match, Ref left, Path path, Ref right) {
     Query *query = match->query;
+    left = resolved(left), right = resolved(right);
     if (left.term == terms.bottom || right.term == terms.any) return YES;
     if (clash_by_name(left.term, right.term)) return NO;
     if (--query->steps < 0 || query->depth >= MOST_DEPTH || match->wants_split) return ASK;
@@ -335,6 +406,13 @@ static Verdict below(Match *match, Ref left, Path path, Ref right) {
     return verdict;
 }
 
+/* No concrete type is above two such members of a union. */
+static bool are_plain_names(PyObject *members) {
+    for (Py_ssize_t n = 0; n < COUNT(members); n++)
+        if (!is(core(AT(members, n)), DATA) || GET(AT(members, n), F_HEAD) == terms.type_head) return false;
+    return true;
+}
+
 /* `fits_one_concrete_type`, for lower bounds that are plain types or one left variable. */
 static Verdict is_one_concrete_type(Match *match, Frame *slot) {
     bool are_same = true, is_abstract = false;
@@ -345,14 +423,15 @@ static Verdict is_one_concrete_type(Match *match, Frame *slot) {
     if (same == slot->count && variable(slot->lowers[0]) && may_be_diagonal(variable(slot->lowers[0]))) return YES;
     for (int n = 0; n < slot->count; n++) {
         Ref *lower = &slot->lowers[n];
-        if (is(lower->term, UNION) && (slot->paths[n] == INNER || !split(match, lower, &slot->paths[n]))) return ASK;
+        if (is(core(lower->term), UNION) && slot->paths[n] == INNER) return are_plain_names(GET(core(lower->term), F_PARTS)) ? NO : ASK;
+        if (is(lower->term, UNION) && !split(match, lower, &slot->paths[n])) return ASK;
         Ref top = *lower;
         Frame *rigid = variable(top);
         if (rigid) top = upper_of(rigid);
         if (!n) first = *lower;
         are_same &= is_same(first, *lower);
         bool is_of_types = GET(top.term, F_HEAD) == terms.type_head && !(are_same && !rigid && is(top.term, DATA));
-        if (!optional(top.term, F_HEAD) || is_of_types || has_choices(match->query, top)) return ASK;
+        if (!optional(top.term, F_HEAD) || is_of_types || has_alias(top) || has_choices(match->query, top)) return ASK;
         if (rigid && (is_leaf(top.term) || lower_of(rigid).term != terms.bottom)) return ASK;
         if (!are_same && (GET(first.term, F_HEAD) == terms.type_head || is(top.term, TUPLE))) return ASK;
         is_abstract |= !is_leaf(top.term);
@@ -390,7 +469,7 @@ static Verdict within_bounds(Match *match, Frame *slot) {
 static Verdict run(Match *match, Ref left, Ref right, int first_frame) {
     Query *query = match->query;
     query->used = first_frame;
-    match->choices_made = 0, match->in_bound = match->under_choice = false;
+    match->choices_made = 0, match->in_bound = match->under_choice = match->has_guessed = false;
     Verdict verdict = below_by_shape(match, left, ROOT, right);
     /* Inner variables first, since their bounds say more about the outer ones. A check may add more. */
     uint64_t checked = 0;
@@ -401,7 +480,7 @@ static Verdict run(Match *match, Ref left, Ref right, int first_frame) {
         verdict = both(verdict, within_bounds(match, &query->frames[n]));
         n = query->used;
     }
-    return verdict;
+    return match->has_guessed ? only_yes(verdict) : verdict;
 }
 
 static Verdict for_each_member(Match *match, Ref left, Ref right, int first_frame) {
@@ -433,8 +512,6 @@ static Verdict search(Query *query, Ref left, Ref right) {
     match.query = query, match.split_count = 0, match.wants_split = false;
     return for_each_member(&match, left, right, query->used);
 }
-
-static bool may_hide_variable(PyObject *term) { return !optional(term, F_HEAD); }
 
 /* Such as `AbstractArray`: it takes all that has its name or a name below. */
 static bool is_unbounded_name(PyObject *term) {
@@ -477,6 +554,7 @@ static Verdict decide_by_shape(Query *query, Ref left, Ref right) {
 }
 
 static Verdict holds(Query *query, Ref left, Ref right) {
+    left = resolved(left), right = resolved(right);
     if (right.term == terms.any || left.term == terms.bottom || is_same(left, right)) return YES;
     PyObject *low = optional(left.term, F_HEAD), *high = optional(right.term, F_HEAD);
     if (low && high && low != high && low != terms.type_head) {
@@ -508,7 +586,7 @@ int static_parameters(PyObject *call, PyObject *signature, PyObject **values) {
     query.used = query.depth = 0, query.steps = MOST_STEPS;
     match.query = &query, match.split_count = match.choice_count = 0, match.wants_split = false;
     if (!is(call, TUPLE) || !is(signature, WHERE) || number(call, F_FLAGS) & (CHOICES | OPENS)) return -1;
-    if (run(&match, (Ref){call, NULL}, (Ref){signature, NULL}, 0) != YES || match.choices_made || query.steps < 0) return -1;
+    if (run(&match, (Ref){call, NULL}, (Ref){signature, NULL}, 0) != YES || match.choices_made || match.has_guessed || query.steps < 0) return -1;
     int count = 0;
     for (; is(signature, WHERE); signature = GET(signature, F_BODY), count++) {
         Frame *slot = &query.frames[count];

@@ -50,6 +50,8 @@ static inline long number(PyObject *term, Field field) {
 #endif
 }
 
+static inline PyObject *core(PyObject *term) { return is(term, WHERE) ? GET(term, F_CORE) : term; }
+
 static inline bool is_loose(PyObject *term) { return GET(term, F_LOOSE) != terms.zero; }
 
 static inline PyObject *optional(PyObject *term, Field field) {

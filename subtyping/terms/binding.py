@@ -59,6 +59,11 @@ def _abstract(term: Term, positions: Mapping[Var, int], inside: int, done: _Done
     return result
 
 
+def abstracted(variables: Sequence[Var], term: Term) -> Term:
+    """The term as it stands under a `where` for each of the variables, outermost first."""
+    return _abstract(term, {variable: position for position, variable in enumerate(variables)}, len(variables), {})
+
+
 def _is_body(term: Term, position: int) -> bool:
     return position == 2 and type(term) is Where
 

@@ -3,9 +3,9 @@
 from typing import Final
 
 from . import intern
-from .binding import close_binders
+from .binding import abstracted, close_binders, instantiate
 from .intern import ANY, ANY_HEAD, BOTTOM, TUPLE_HEAD, TYPE_HEAD, VALUE_HEAD
-from .nodes import Data, Head, Term, Tuple, Union, Where
+from .nodes import Data, Head, Term, Tuple, Union, Var, Where
 from .substitution import Inheriting
 
 
@@ -22,8 +22,15 @@ def set_supertype(head: Head, supertype: Data) -> None:
     head.ancestors = {head: head.ancestors[head], **above}
     positions: dict[Term, int] = {parameter: position for position, parameter in enumerate(head.parameters)}
     for ancestor, template in above.items():
-        if all(part in positions or not part.variables for part in template.parts):
-            head.passes[ancestor] = tuple(positions.get(part, part) for part in template.parts)
+        if all(map(_is_rigid, template.parts)):
+            parts = zip(template.parts, abstracted(head.parameters, template).parts, strict=True)
+            head.passes[ancestor] = tuple(positions.get(part, loose) for part, loose in parts)
+
+
+def _is_rigid(term: Term) -> bool:
+    """Whether its shape stays as it is, whatever is put in place of its variables."""
+    is_fixed = type(term) is Data or (type(term) is Tuple and term.tail is None)
+    return type(term) is Var or not term.variables or (is_fixed and all(map(_is_rigid, term.parts)))
 
 
 def inherited_parameters(term: Data, ancestor: Head) -> tuple[Term, ...]:
@@ -32,8 +39,8 @@ def inherited_parameters(term: Data, ancestor: Head) -> tuple[Term, ...]:
     if head is ancestor:
         return own
     passes = head.passes.get(ancestor)
-    if passes is not None:
-        return tuple([own[source] if isinstance(source, int) else source for source in passes])
+    if passes is not None and BOTTOM not in own:
+        return tuple([own[source] if isinstance(source, int) else instantiate(source, own) for source in passes])
     given = Inheriting(dict(zip(head.parameters, own, strict=True)))
     return tuple([given.of_optional(part) for part in head.ancestors[ancestor].parts])
 

@@ -73,7 +73,8 @@ class Head:
         self.key = key or os.urandom(12).hex()
         # This head and each one above it, nearest first, applied to `parameters`.
         self.ancestors: dict[Head, Term] = {}
-        # For an ancestor whose parameters are ours or constants: the position or constant of each.
+        # For each parameter of an ancestor: its position among ours, or a term that has ours as bound variables.
+        # An ancestor is left out if one of them is in a union, a Vararg or a `where`.
         self.passes: dict[Head, tuple[int | Term, ...]] = {}
         # What the bare name means: the head under a `where` for each parameter.
         self.wrapper: Term
