@@ -67,7 +67,12 @@ SUPERTYPES = """
     struct Square{N, T} <: Holder{Tuple{N, N, T}} end
     struct Of{T} <: Holder{Type{T}} end
     struct View{T, S<:Holder{T}} <: Holder{T} end"""
-SHAPES = ["@", " Box{@}", " Box{<:@}", " Box{>:@}", " Type{@}", " Type{<:@}", " Tuple{@,@}", " Tuple{Vararg{@}}", " NTuple{N,@}", " Union{@,@}", " Duo{@}", "\n    Union{Box{@},@}", " Wrap{@}", " Square{N,@}", " Square{2}", " Of{@}", " View{@}", " Holder{@}", " Holder{<:@}", " Duo{@,<:Holder{<:@}}", "\n    (Tuple{Q,Q,@} where Q)", " (Union{Box{Q},Duo{Q,@}} where Q)", " Holder{Tuple{N,N,@}}", " Holder{Box{@}}"]
+SHAPES = [
+    *["@", "Box{@}", "Box{<:@}", "Box{>:@}", "Type{@}", "Type{<:@}", "Tuple{@,@}", "Tuple{Vararg{@}}", "NTuple{N,@}"],
+    *["Union{@,@}", "Duo{@}", "Union{Box{@},@}", "Wrap{@}", "Square{N,@}", "Square{2}", "Of{@}", "View{@}"],
+    *["Holder{@}", "Holder{<:@}", "Duo{@,<:Holder{<:@}}", "(Tuple{Q,Q,@} where Q)", "(Union{Box{Q},Duo{Q,@}} where Q)"],
+    *["Holder{Tuple{N,N,@}}", "Holder{Box{@}}"],
+]
 LEAVES = ["T", "T", "T", "S", "S", "Cat", "Dog", "Animal", "Any", "Union{Cat,Dog}", "DataType", "Union{}"]
 
 

@@ -13,6 +13,7 @@ from subtyping.reading.functions import INHERITED_CONSTRUCTORS
 from subtyping.reading.program import Program
 
 QUESTIONS = ROOT / "tests" / "data" / "questions.jl"
+TRAPS = [part.split("\n", 1) for part in QUESTIONS.with_name("traps.jl").read_text().split("#> ")[1:]]
 
 
 def outcomes(script):
@@ -29,6 +30,23 @@ def records(capsys, tmp_path, script, *options):
 
 def test_julia_gives_the_same_answers(julia):
     assert outcomes(QUESTIONS.read_text()) == run_julia(julia, QUESTIONS).stdout.split()
+
+
+def test_the_traps_have_julias_answers(julia, tmp_path):
+    for number, (_, script) in enumerate(TRAPS):
+        (tmp_path / f"{number}.jl").write_text(script)
+    (tmp_path / "all.jl").write_text(f"""for n in 0:{len(TRAPS) - 1}
+        try Base.include(Module(), joinpath(@__DIR__, "$n.jl")) catch; println("error") end
+    end""")
+    printed = run_julia(julia, tmp_path / "all.jl").stdout.split()
+    assert printed == [word.rstrip("?") for answers, _ in TRAPS for word in answers.split()]
+
+
+@pytest.mark.parametrize(("answers", "script"), TRAPS, ids=[str(number) for number in range(len(TRAPS))])
+def test_a_trap_is_answered_as_julia_does_or_refused(answers, script):
+    found = outcomes(script)
+    assert [each for each in found if each in ("true", "false")] == [w for w in answers.split() if "?" not in w]
+    assert "?" not in answers or any(isinstance(each, int) for each in found)
 
 
 def test_the_constructors_that_a_program_inherits_are_listed(julia, tmp_path):
@@ -95,6 +113,28 @@ def test_every_question_is_answered():
         ("struct P{T}; x::T; y::T; end\np = P(1, 2.0)\nP(1, 2)", ["none", "selected"]),
         ("abstract type F end\nstruct G <: F end\n(::F)(x::Int) = 1\nG()(1)\nG()(1.0)", ["selected", "none"]),
         ("f(x) = 1\nf(x::Int, y=2) = 1\nmethods(f)\nwhich(f, (Int,))", ["3 methods", "selected"]),
+        ("struct P{T}; x::T; end\nP(a, b) = P(a)\nmethods(P)\nmethods(P{Int})", ["2 methods", "1 method"]),
+        (
+            "f(::Int, y) = 1\nf(x, ::Int) = 2\nmethods(f, (Int, Int))\nmethods(f, (Real, Int))",
+            ["0 methods", "1 method"],
+        ),
+        (
+            "struct P end; p = P()\nBase.:<(::P, ::P) = 1; Base.:-(::P) = 1\np < p\n-p\n1 < 2 && P <: P",
+            [*["selected"] * 2, "true"],
+        ),
+        ("struct P end; p = P()\nBase.getindex(::P, ::Int) = 1; Base.:*(::Int, ::P) = 1\np[1]\n2p", ["selected"] * 2),
+        ("MethodError: objects of type Vector{Int64} are not callable", ["none"]),
+        (
+            'MethodError: no method matching f(::getfield(Main, Symbol("##5#6")), ::Int64)\n'
+            "Closest candidates are:\n  f(!Matched::T<:Real, ::T<:Real) where T<:Real at a.jl:1",
+            ["none"],
+        ),
+        (
+            'MethodError: (::var"#g##kw")(::NamedTuple{(:k,), Tuple{Int64}}, ::typeof(g), ::Int64, ::Int64)'
+            ' is ambiguous. Candidates:\n  (::var"#g##kw")(::Any, ::typeof(g), x::Int64, y) in Main at a.jl:3\n'
+            '  (::var"#g##kw")(::Any, ::typeof(g), x, y::Int64) in Main',
+            ["ambiguous"],
+        ),
         ("julia> f(::Int) = 1\n\njulia> f(1.0)\nERROR: MethodError: no method matching f(::Float64)\n", ["none"]),
         (
             "MethodError: no method matching area(::Disc{Int64})\nClosest candidates are:\n  area(::Box) at a.jl:1",

@@ -99,6 +99,9 @@ def _related(reader: Expressions, left: Known, sign: str, right: Known) -> Known
     if sign in ("<:", ">:") or (isinstance(left, Term) and isinstance(right, Term) and sign not in (*_ORDERS, "in")):
         return _truth(reader, ask.compare(as_type(left), sign, as_type(right)))
     first, second = python_of(left), python_of(right)
+    versions = [value.version for value in (left, right) if isinstance(value, Instance) and value.version]
+    if sign in _ORDERS and len(set(versions)) == 2:
+        return reader.literals.of(_ORDERS[sign](*versions))
     if sign in _ORDERS:
         return reader.literals.of(_ORDERS[sign](as_integer(left), as_integer(right)))
     if sign == "in" or type(first) is not type(second) or type(first) not in (bool, int):
@@ -118,11 +121,42 @@ def operation(reader: Expressions, sign: Syntax, operands: list[Syntax]) -> Know
     return _called(reader, reader.value(sign), reader.listed(operands), [])
 
 
+def _operator_and_operands(reader: Expressions, node: Syntax) -> tuple[Known, list[Syntax]] | None:
+    """For a call that is written without parentheses."""
+    parts = node.parts
+    if node.kind == "unary_expression":
+        return reader.value(parts[0]), parts[1:]
+    if node.kind in ("binary_expression", "comparison") and len(parts) == 3:
+        if parts[1].text == "^" and reader.program.functions.has_methods(reader.names.of_base("literal_pow")):
+            raise Unknowable("this may call a method of `literal_pow`")
+        return reader.names.get(parts[1].text, strictly=True), parts[::2]
+    if node.kind == "index_expression" and parts[1].kind == "vector_expression":
+        return reader.names.of_base("getindex"), [parts[0], *parts[1].parts]
+    return (reader.names.get("*"), parts) if node.kind == "juxtaposition_expression" else None
+
+
+def calls_own_method(reader: Expressions, node: Syntax) -> bool:
+    """Whether this is a call of a function to which the program gave methods."""
+    if node.kind == "call_expression":
+        callee, operands = reader.value(node.parts[0]), None
+    elif operated := _operator_and_operands(reader, node):
+        callee, operands = operated
+    else:
+        return False
+    if isinstance(callee, Instance) and ":" not in getattr(callee.type.head, "key", ":"):
+        return True
+    if not reader.program.functions.has_methods(callee) or base_name(callee) in PRINTERS:
+        return False
+    # Base's operators keep their meaning on types, and on values of Julia's own.
+    given = reader.listed(operands[:1] if node.kind == "index_expression" else operands) if operands else []
+    is_on_own = own_heads(*[value.type for value in given if isinstance(value, Instance) and value.items is None])
+    return node.kind in ("call_expression", "binary_expression") or bool(is_on_own)
+
+
 def arguments_of(reader: Expressions, node: Syntax) -> tuple[Known, list[Known], list[str]]:
     """What a call calls, its positional arguments, and the names of its keywords."""
-    if node.kind in ("binary_expression", "unary_expression"):
-        operands = [part for part in node.parts if part.kind != "operator"]
-        return reader.value(node.parts[len(operands) - 1]), reader.listed(operands), []
+    if operated := _operator_and_operands(reader, node):
+        return operated[0], reader.listed(operated[1]), []
     if node.kind != "call_expression":
         raise InvalidType("expected a call")
     before, after = node.parts[1].around(";")
@@ -144,11 +178,15 @@ def call(reader: Expressions, node: Syntax) -> Known:
     if name in PRINTERS and not reader.program.functions.has_methods(callee):
         for argument in given:
             reader.program.show(argument, is_label=True)
+        reader.program.printed(node)
         return reader.literals.of(None)
     if isinstance(callee, Term) and callee.flags & CONCRETE and not reader.program.functions.has_methods(callee):
         if library_name(callee) not in ("Symbol", "TypeVar", "UnionAll"):
             return _instance_of(reader, callee)
-    return _called(reader, *arguments_of(reader, node))
+    value = _called(reader, *arguments_of(reader, node))
+    if not name and reader.program.functions.has_methods(callee):
+        reader.program.ran(node)
+    return value
 
 
 def _instance_of(reader: Expressions, term: Term) -> Known:
@@ -249,7 +287,8 @@ def _constructed(reader: Expressions, target: Term, arguments: list[Known]) -> K
         return Instance(literals.applied("Set", given_type.parts[0]))
     if name == "Dict" and all(library_name(type_of(pair)) == "Pair" for pair in arguments):
         columns = [[type_of(pair).parts[side] for pair in arguments] for side in (0, 1)]
-        return Instance(literals.applied("Dict", *map(literals.widened, columns)))
+        is_plain = all(len(set(column)) == 1 or all(term.flags & CONCRETE for term in column) for column in columns)
+        return Instance(literals.applied("Dict", *map(literals.widened, columns))) if is_plain else None
     element = intern.core(target).parts[:1]
     if getattr(target.head, "key", "") == "julia:Core.Array" and not element[0].loose and count > 1:
         return _filled(reader, "zeros", [element[0], *arguments[1:]])

@@ -6,16 +6,19 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import InvalidType
-from ..syntax.evaluator import bind, inherit, new_function
+from ..queries import is_subtype
+from ..syntax.evaluator import Meaning, bind, inherit, new_function
 from ..syntax.lexer import spelled_path
 from ..syntax.scope import outline
 from ..syntax.source import ParseError
 from ..terms import intern
 from ..terms.binding import close_binders
 from ..terms.build import Vararg, make_tuple
-from ..terms.builtins import start_head, type_of_type
+from ..terms.builtins import is_type_of_type, start_head, type_of_type
 from ..terms.intern import ANY
-from ..terms.nodes import Head, Layout, Term, Var
+from ..terms.nodes import Head, Layout, Term, Var, Where
+from .constructing import builds_its_type
+from .effects import ANYWHERE
 from .functions import Definition
 from .grammar import Syntax
 from .names import UnknownName
@@ -66,13 +69,28 @@ class Definitions:
     def __init__(self, program: Program) -> None:
         self._program, self._names = program, program.names
         self._reader, self._functions = program.expressions, program.functions
-        self._fields: dict[Head, list[str]] = {}
+        self._fields: dict[Head, list[object]] = {}
 
     def new_head(self, name: str, abstract: bool = False, parameters: tuple[Var, ...] = ()) -> Head:
         head = start_head(Head(spelled_path((*self._names.module.path, name)), abstract, parameters))
         head.origin = self._program.origin
         self._program.declared += 1
         self._names.assign(name, head.wrapper, is_global=True, is_constant=True)
+        return head
+
+    def earlier(self, name: str) -> Meaning | None:
+        return self._names.scope.declared.get((*self._names.module.path, name))
+
+    def kept(self, name: str, earlier: Meaning | None, head: Head, contents: list[object]) -> Head:
+        """Julia lets a declaration be repeated, and takes any other for a new type."""
+        old = earlier.head if isinstance(earlier, Term) else None
+        # What was declared before this program has no known fields.
+        if old and outline(old) == outline(head) and _are_alike(self._fields.get(old, contents), contents):
+            self._names.assign(name, old.wrapper, is_global=True, is_constant=True)
+            return old
+        if earlier is not None and self._program.is_declaring:
+            raise InvalidType(f"{name} is already declared as something else")
+        self._fields[head] = contents
         return head
 
     def define_type(self, node: Syntax, macro: str = "") -> None:
@@ -86,7 +104,8 @@ class Definitions:
             node.kind == "struct_definition"
         )
         fields = [part for part in map(_unwrapped, members) if header_of(part) is None]
-        earlier = self._names.scope.declared.get((*self._names.module.path, name))
+        fields = [part.parts[0] if part.kind == "assignment" else part for part in fields]
+        earlier = self.earlier(name)
         with self._names.local_scope() as own:
             is_parametric = written.kind == "parametrized_type_expression"
             parameters = self._reader.binders(written.parts[1], own) if is_parametric else []
@@ -96,18 +115,8 @@ class Definitions:
             inherit(head, self._reader.type_(above) if above else ANY)
             is_empty = node.kind == "struct_definition" and not fields and not node.text.startswith("mutable")
             head.layout = Layout.SINGLETON if is_empty else Layout.BITS if "primitive" in node.kind else Layout.BOXED
-            self._fields[head] = _contents(node, fields)
-            old = earlier.head if isinstance(earlier, Term) else None
-            # Julia lets a declaration be repeated, and takes any other for a new type.
-            if (
-                old
-                and outline(old) == outline(head)
-                and self._fields.get(old, self._fields[head]) == self._fields[head]
-            ):
-                self._names.assign(name, old.wrapper, is_global=True, is_constant=True)
-                return
-            if earlier is not None and self._program.is_declaring:
-                raise InvalidType(f"{name} is already declared as something else")
+            head = self.kept(name, earlier, head, self._contents(node, fields, parameters))
+            own.update(zip(list(own), head.parameters, strict=True))
             try:
                 if macro not in ("", "kwdef") or any(is_fault(part) or "macro" in part.kind for part in fields):
                     raise Unknowable("a macro, or a line that could not be read")
@@ -122,9 +131,27 @@ class Definitions:
                 except InvalidType:
                     self._functions.incomplete[head] = "has a constructor that could not be read"
 
+    def _field_type(self, field: Syntax) -> Term:
+        return self._reader.type_(field.parts[1]) if field.kind == "typed_expression" else ANY
+
+    def _contents(self, node: Syntax, fields: list[Syntax], parameters: list[Var]) -> list[object]:
+        """All that Julia compares when a type is declared again, but for the heading."""
+        found: list[object] = [node.text.split()[0], *[(part.parts or [part])[0].text for part in fields]]
+        if node.kind == "primitive_definition":
+            return [*found, node.parts[-1].text]
+        found += [part.text.partition("::")[0] for part in node.parts if part.kind == "const_statement"]
+        for field in fields:
+            try:
+                boxed = intern.tuple_((*parameters, type_of_type(self._field_type(field))))
+                found.append(close_binders(parameters, boxed))
+            except InvalidType:
+                found.append("".join(field.text.split()))
+        calls = [part for part in node.walk() if part.kind == "call_expression"] if node.has(b"new") else []
+        given = [call.parts[1] for call in calls if call.parts[0].text.partition("{")[0] == "new"]
+        return [*found, min([len(fields), *[len(arguments.parts) for arguments in given if not arguments.has(b"...")]])]
+
     def _default_constructors(self, node: Syntax, head: Head, fields: list[Syntax], has_keywords: bool) -> None:
-        fields = [part.parts[0] if part.kind == "assignment" else part for part in fields]
-        types = [self._reader.type_(part.parts[1]) if part.kind == "typed_expression" else ANY for part in fields]
+        types = list(map(self._field_type, fields))
         applied, parameters = intern.data(head, head.parameters), list(head.parameters)
 
         def add(callee: Term, arguments: list[Term], keywords: list[str] | None = None) -> None:
@@ -154,6 +181,8 @@ class Definitions:
         is_local = len(names.locals) > 1
         known = names.local(name) if is_local else names.module.names.get(name)
         if known is None and not is_local and name in names.module.imports:
+            if name in names.module.only_used and not name[0].isupper():
+                raise InvalidType(f"{name} came with `using`; to extend it, write `import` or its module")
             try:
                 return names.get(name)
             except UnknownName:
@@ -180,8 +209,9 @@ class Definitions:
 
     def define_method(self, node: Syntax, header: Syntax) -> None:
         variables: list[Var] = []
-        body = self._program.text_of(node)
-        self._functions.note_body(callee_of(header).text.rpartition(".")[2].partition("{")[0], body)
+        body, name = self._program.text_of(node), callee_of(header).text.partition("{")[0]
+        is_named = name.replace("!", "").isidentifier() and name not in self._names.module.imports
+        self._program.note_body(name if is_named else ANYWHERE, body)
         with self._names.local_scope() as own, self._reader.signature_mode():
             while header.kind in ("where", "typed_expression", "parenthesized_expression") and header.parts:
                 variables += self._reader.binders(header.parts[1], own) if header.kind == "where" else []
@@ -194,11 +224,17 @@ class Definitions:
                 return
             before, after = header.parts[1].around(";") if header.kind == "call_expression" else (header.parts, [])
             parameters = [self._parameter(part) for part in before if part is not callee]
+        if is_type_of_type(first) and type(first.parts[0]) is not Where and not builds_its_type(node, callee):
+            self._functions.may_build_others.add(first.parts[0].head)
+        elif intern.core(first).head is intern.TYPE_HEAD and type(first) is Where:
+            self._functions.may_build_others.add(None)
         self._add_methods(node, first, parameters, after, variables)
 
     def define_closure(self, node: Syntax) -> Known:
-        """The function `arguments -> body`."""
-        function, given = self._reader.closure(node), node.parts[0]
+        """The function `arguments -> body`, or `function (arguments) body end`."""
+        function, given = self._reader.closure(node), header_of(node) or node.parts[0]
+        if node.kind == "function_definition" and given.kind != "argument_list":
+            raise Unknowable("the value of this definition is not known")
         before, after = given.around(";") if given.kind == "argument_list" else ([given], [])
         try:
             # In a loop one type stands for the closures of all rounds, whose signatures may differ.
@@ -252,15 +288,11 @@ class Definitions:
         return _Parameter(declared if isinstance(declared, Vararg) else as_type(declared), False)
 
 
-def _contents(node: Syntax, fields: list[Syntax]) -> list[str]:
-    """All that Julia compares when a type is declared again, but for the heading."""
-    found = [node.text.split()[0], *["".join(part.text.split()) for part in fields]]
-    if node.kind == "primitive_definition":
-        return [*found, node.parts[-1].text]
-    calls = [part for part in node.walk() if part.kind == "call_expression"] if node.has(b"new") else []
-    given = [call.parts[1] for call in calls if call.parts[0].text.partition("{")[0] == "new"]
-    always_set = min([len(fields), *[len(arguments.parts) for arguments in given if not arguments.has(b"...")]])
-    return [*found, str(always_set)]
+def _are_alike(first: list[object], second: list[object]) -> bool:
+    return len(first) == len(second) and all(
+        is_subtype(a, b) and is_subtype(b, a) if isinstance(a, Term) and isinstance(b, Term) else a == b
+        for a, b in zip(first, second, strict=True)
+    )
 
 
 def _unwrapped(node: Syntax) -> Syntax:

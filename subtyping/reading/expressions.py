@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Final
 
@@ -13,9 +14,9 @@ from ..syntax.source import ParseError
 from ..terms import intern, values
 from ..terms.build import Vararg, make_variable
 from ..terms.intern import ANY, BOTTOM
-from ..terms.nodes import Term, Var
+from ..terms.nodes import CONCRETE, Term, Var
 from . import builtins
-from .grammar import Syntax
+from .grammar import Syntax, rows_of
 from .literals import Literals
 from .names import UnknownName
 from .values import (
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from .program import Program
 
 _CONSTANTS: Final = {"nothing": None, "Inf": float("inf"), "NaN": float("nan")}
+_QUOTES_ITSELF: Final = re.compile(r"""-?(?:0[xob]\w+|[\d_.]*\d[\d_.]*(?:[ef][-+]?\d+)?)|"[^"$]*"|'[^']+'""")
+_VERSION: Final = (1, 12)  # whose rules we follow
 
 
 class Expressions:
@@ -78,6 +81,7 @@ class Expressions:
             "prefixed_string_literal": self._prefixed,
             "quote_expression": self._quoted,
             "arrow_function_expression": lambda node: program.definitions.define_closure(node),
+            "function_definition": lambda node: program.definitions.define_closure(node),
         }
 
     def value(self, node: Syntax) -> Known:
@@ -135,6 +139,8 @@ class Expressions:
         name = name or node.text
         value = self.names.get(name, strictly=not self.in_signature)
         self.program.questions.is_approximate |= name in self.program.approximate
+        if name == "VERSION" and isinstance(value, Instance) and name not in self.names.module.names:
+            return Instance(value.type, version=_VERSION)
         if name in _CONSTANTS and isinstance(value, Instance) and name not in self.names.module.names:
             return (
                 self.literals.of(_CONSTANTS[name]) if value.type is self.literals.of(_CONSTANTS[name]).type else value
@@ -225,7 +231,7 @@ class Expressions:
         return [self.value(part) for part in node.parts][-1]
 
     def _tuple(self, node: Syntax) -> Known:
-        if not any(part.kind == "named_field" for part in node.parts) and not node.around(";")[1]:
+        if not any(part.kind == "named_field" for part in node.parts) and not node.text[1:].lstrip().startswith(";"):
             return self.literals.tuple_(self.listed(node.parts))
         fields = [(part.parts if part.kind == "named_field" else [part]) for part in node.parts]
         return self.literals.tuple_([self.value(field[-1]) for field in fields], [field[0].text for field in fields])
@@ -246,18 +252,25 @@ class Expressions:
             if not (items or element):
                 raise Unknowable("the type of an empty comprehension is not known")
             element = element or self.literals.widened(list(map(type_of, items)))
-        elif node.kind == "matrix_expression":
-            items = self.listed([part for row in node.parts for part in row.parts])
+        elif rows := rows_of(node):
+            items = self.listed([cell for row in rows for cell in row])
             arrays = self.names.builtin("AbstractArray")
-            if ";;" in node.text or any(self.program.holds(type_of(item), arrays) for item in items):
+            if (
+                ";;" in node.text
+                or (len(rows[0]) > 1 and node.has(b"..."))
+                or any(self.program.holds(type_of(item), arrays) for item in items)
+            ):
                 raise Unknowable("the type of arrays joined together is not known")
-            rank += len(items) > len(node.parts)
+            rank += any(len(row) > 1 for row in rows)
         else:
             items = self.listed(node.parts)
         element = element or self.literals.promoted(items)
         # Elements are converted as they are stored, unless the element type already holds them.
         is_kept = rank == 1 and all(self.program.holds(type_of(item), element) for item in items)
-        self._arrays.append(self.literals.array(element, rank, items if is_kept else None))
+        converted: list[Known] | None = (
+            [Instance(element)] * len(items) if rank == 1 and element.flags & CONCRETE else None
+        )
+        self._arrays.append(self.literals.array(element, rank, items if is_kept else converted))
         return self._arrays[-1]
 
     def _indexed(self, node: Syntax) -> Known:
@@ -293,10 +306,19 @@ class Expressions:
         return self._name(node, content) if prefix == "var" else self.literals.prefixed(prefix, content)
 
     def _quoted(self, node: Syntax) -> Known:
+        inner = node
+        while len(inner.parts) == 1 and (inner is node or inner.kind == "parenthesized_expression"):
+            inner = inner.parts[0]
+        if inner.kind == "quote_expression" and inner is not node:
+            return Instance(self.names.builtin("QuoteNode"), code=inner)
+        if inner.text in ("true", "false"):
+            return self.literals.of(inner.text == "true")
+        if inner.kind == "interpolation_expression":
+            return self.value(inner.parts[0])
+        if _QUOTES_ITSELF.fullmatch(inner.text):
+            return self.value(inner)
         name = self.spelling(node) if len(node.parts) < 2 else None
-        if name is None:
-            return Instance(self.names.builtin("Expr"), code=node.parts[0])
-        return self.literals.of(name)
+        return Instance(self.names.builtin("Expr"), code=node.parts[0]) if name is None else self.literals.of(name)
 
     def named_tuple(self, fields: list[Syntax]) -> Term:
         """`@NamedTuple{a::A, b}`."""

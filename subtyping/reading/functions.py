@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import zip_longest
@@ -13,6 +12,7 @@ from ..dispatch.methods import AmbiguityError, Match, NoMethodError
 from ..dispatch.specificity import more_specific
 from ..dispatch.table import MethodTable
 from ..errors import InvalidType
+from ..intersection.closed import intersect
 from ..julia.asking import Question
 from ..julia.exports import ExportedMethod
 from ..queries import is_subtype
@@ -28,11 +28,8 @@ from ..terms.nodes import CONCRETE, Head, Term, Tuple
 from ..terms.substitution import apply_type
 from .answers import Answer
 from .departures import departure
-from .grammar import whole_words
 from .values import Instance, Known, Unknowable, argument_type, as_type
 
-_WORD: Final = re.compile(r"[^\W\d][\w!]*")
-_ASSIGNS: Final = re.compile(whole_words("global", "eval", "include", "include_string", "setglobal"))
 # Julia's constructors for every type below an abstract one, and so for a program's own.
 INHERITED_CONSTRUCTORS: Final = (
     "Tuple{Type{T}, AbstractChar} where T<:Union{AbstractChar, Number}",
@@ -108,12 +105,7 @@ class Functions:
         self.is_complete = False  # whether Julia's own functions have no other methods that matter
         self.exported: list[ExportedMethod] = []  # read when their function is first asked about
         self.count = 0
-        self._bodies: dict[str, dict[str, None]] = {}  # by the function's name
-        self._has_assigning_body = False
-
-    def note_body(self, name: str, body: str) -> None:
-        self._bodies.setdefault(name, {})[body] = None
-        self._has_assigning_body = self._has_assigning_body or bool(_ASSIGNS.search(body))
+        self.may_build_others: set[Head | None] = set()  # the types with a constructor that may return anything
 
     def add(self, definition: Definition) -> None:
         self.definitions.setdefault(owner_of(definition.signature), []).append(definition)
@@ -150,20 +142,6 @@ class Functions:
                     table.add(definition.signature, definition)
             self._tables[owner, with_keywords] = table
         return self._tables[owner, with_keywords]
-
-    def assigned_by(self, code: str) -> set[str] | None:
-        """The names that the bodies which this code can reach may assign. None if they can assign none."""
-        if not self._has_assigning_body:
-            return None
-        words, waiting, assigned = set[str](), [code], None
-        while waiting:
-            body = waiting.pop()
-            if body is not code and _ASSIGNS.search(body):
-                assigned = (assigned or set()) | set(_WORD.findall(body))
-            new = set(_WORD.findall(body)) - words
-            words |= new
-            waiting += [inner for word in new for inner in self._bodies.get(word, ())]
-        return assigned
 
     def _require_all_methods(self, call: Term, selected: Definition | None) -> None:
         owner = owner_of(call)
@@ -221,7 +199,10 @@ class Functions:
         if match is None:
             raise Fails(answer)
         if isinstance(callee, Term) and callee.flags & CONCRETE:
-            return Instance(callee)
+            if match.method.value.builds or self.may_build_others.isdisjoint(
+                [*callee.head.ancestors, None] if callee.head else ()
+            ):
+                return Instance(callee)
         values = [value for value in match.static_parameters if value is not None]
         if match.method.value.builds is None or len(values) < len(match.static_parameters):
             raise Unknowable(f"what {answer.record['call']} returns is not known, as no body is run")
@@ -241,9 +222,7 @@ class Functions:
             call = close_binders(variables, intern.tuple_((argument_type(callee), *row.elements), row.tail, row.length))
         if question == "methods":
             self._require_all_methods(call, None)
-            table = self._table(owner_of(call))
-            methods = [match.method for match in table.matches(call)] if arguments else list(table)
-            found = sorted([method.value for method in methods], key=lambda definition: definition.line)
+            found = sorted(_listed(self._table(owner_of(call)), call), key=lambda definition: definition.line)
             listing = [{"signature": as_method(each.signature, each.variables), "line": each.line} for each in found]
             return Answer(
                 f"{len(found)} method{'s' * (len(found) != 1)}", True, list(map(str, found)), {"methods": listing}
@@ -255,6 +234,18 @@ class Functions:
         return Answer(
             str(answer.holds).lower(), answer.holds, [answer.text, *answer.details], {"answer": answer.holds}, asked
         )
+
+
+def _listed(table: MethodTable, call: Term) -> list[Definition]:
+    """What `methods` shows: it leaves out a method whose every call goes to another, or is ambiguous."""
+    signatures = [method.signature for method in table]
+
+    def is_shown(signature: Term) -> bool:
+        overlap = intersect(call, signature)
+        covering = [other for other in signatures if other is not signature and is_subtype(overlap, other)]
+        return overlap is not intern.BOTTOM and all(more_specific(signature, other) for other in covering)
+
+    return [method.value for method in table if is_shown(method.signature)]
 
 
 def call_type(callee: Known, arguments: list[Known]) -> Term:

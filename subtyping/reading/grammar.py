@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import re
 import sys
 import unicodedata
 from collections import defaultdict
@@ -19,6 +21,7 @@ BLOCKS: Final = ("module_definition", "compound_statement", "let_statement", "fo
 _SPACED: Final = (*BLOCKS, "elseif_clause", "macro_argument_list")
 _COMMENTS: Final = ("line_comment", "block_comment")
 _CHAINS: Final = ("where_expression", "binary_expression")
+_NEW_CELL: Final = re.compile(rb"[ \t]+(?=[-+:~&$][^\s=])")
 # By the grammar's number for each. To ask a node for its type makes a new string every time.
 _KINDS: Final = defaultdict(
     lambda: "ERROR", {n: sys.intern(_LANGUAGE.node_kind_for_id(n) or "") for n in range(_LANGUAGE.node_kind_count)}
@@ -91,10 +94,13 @@ def _rejoined(parts: list[Syntax]) -> list[Syntax]:
     for part in parts:
         source = part.source
         if found and source.startswith((b"<: ", b">: "), part.start) and source[found[-1].stop : part.start] == b" ":
-            start = found.pop().start
-            part = syntax(parse(b" " * start + source[start : part.stop]).named_children[0], source)
+            part = _read_again(source, found.pop().start, part.stop)
         found.append(part)
     return found
+
+
+def _read_again(source: bytes, start: int, stop: int) -> Syntax:
+    return syntax(parse(b" " * start + source[start:stop]).named_children[0], source)
 
 
 def _joined(kind: str, parts: list[Syntax]) -> Syntax:
@@ -151,3 +157,26 @@ def _with_where_after(body: Syntax, row: list[Syntax]) -> Syntax:
             binder += row.pop(), row.pop()
         body = _joined("where", [body, _joined("comparison", binder) if len(binder) > 1 else binder[0]])
     return body
+
+
+def rows_of(array: Syntax) -> list[list[Syntax]]:
+    """The cells of `[a b; c d]`, row by row. Nothing for a list with commas, or of one element."""
+    if array.kind == "matrix_expression":
+        return [[cell for part in row.parts for cell in _cells(part)] for row in array.parts]
+    cells = _cells(array.parts[0]) if len(array.parts) == 1 else []
+    return [cells] if len(cells) > 1 else []
+
+
+def _cells(node: Syntax) -> list[Syntax]:
+    """The grammar overlooks the space that makes two cells of `1 -1` and of `1 x`."""
+    source, starts, waiting = node.source, [], [node]
+    while waiting:
+        part = waiting.pop()
+        if part.kind in ("binary_expression", "juxtaposition_expression", "range_expression", "unary_expression"):
+            waiting += part.parts
+            first, second = part.parts[0], part.parts[1]
+            gap = _NEW_CELL.match(source, first.stop) if part.kind != "unary_expression" else None
+            is_spaced = part.kind == "juxtaposition_expression" and first.stop < second.start
+            starts += [second.start] if is_spaced else [gap.end()] if gap else []
+    edges = [node.start, *sorted(starts), node.stop]
+    return [_read_again(source, *span) for span in itertools.pairwise(edges)] if starts else [node]

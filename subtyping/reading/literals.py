@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import math
 import re
 from typing import TYPE_CHECKING, Final
 
+from ..errors import InvalidType
 from ..lattice import join
 from ..solver import current_solver
 from ..syntax.lexer import unescaped
@@ -54,6 +56,8 @@ class Literals:
             return self.of(float.fromhex(text))
         if "f" in text:
             return Instance(self._named("Float32"))
+        if not text.isdigit() and math.isinf(float(text)):
+            raise InvalidType("this number is too large for a Float64")
         return self.of(int(text[:50]) if text.isdigit() else float(text))
 
     def character(self, text: str) -> Instance:
@@ -67,13 +71,15 @@ class Literals:
             return self.applied("MIME", values.symbol(content))
         if prefix == "big" and re.fullmatch(r"[-\d_.e]+", content):
             return Instance(self._named("BigFloat" if re.search("[.e]", content) else "BigInt"))
+        if prefix == "v" and (number := re.match(r"(\d+)(?:\.(\d+))?", content)):
+            return Instance(self._named("VersionNumber"), version=(int(number[1]), int(number[2] or 0)))
         if prefix not in ("r", "v", "raw"):
             raise Unknowable(f'what the macro {prefix}"..." gives is not known')
         return Instance(self._named({"r": "Regex", "v": "VersionNumber", "raw": "String"}[prefix]))
 
     def tuple_(self, items: list[Known], fields: list[str] | None = None) -> Instance:
         row = intern.tuple_(tuple(map(type_of, items)))
-        if fields:
+        if fields is not None:
             return Instance(self.applied("NamedTuple", values.from_python(tuple(fields)), row), items=items)
         parameters = [item.parameter for item in items if isinstance(item, Instance) and item.parameter]
         return Instance(row, values.value_tuple(parameters) if len(parameters) == len(items) else None, items=items)
@@ -85,8 +91,10 @@ class Literals:
             return Instance(self.applied("StepRangeLen", element, twice, twice, self._named("Int64")))
         if library_name(element) == "Char" and len(parts) == 2:
             return Instance(self.applied("StepRange", element, self._named("Int64")))
-        if library_name(element) != "Int64":
-            raise Unknowable(f"the type of a range of {element} is not known")
+        if "Int" in library_name(element) and len(parts) == 2 and library_name(element) != "Int64":
+            return Instance(self.applied("UnitRange", element))
+        if library_name(element) != "Int64" or (len(parts) > 2 and any(type_of(part) is not element for part in parts)):
+            raise Unknowable("the type of this range is not known")
         found = Instance(
             self.applied(*(("UnitRange", element) if len(parts) == 2 else ("StepRange", element, element)))
         )
@@ -132,6 +140,10 @@ class Literals:
         names = [library_name(type_of(operand)) for operand in operands]
         if names == ["Float64"] and sign == "-" and isinstance(number := python_of(operands[0]), float):
             return self.of(-number)
+        if len(names) == 1 and names[0] in _PROMOTION[1:] and sign in ("+", "-"):
+            return Instance(type_of(operands[0]))
+        if "Irrational" in names and set(names) <= {"Int64", "Float64", "Irrational"} and sign in ("-", "*", "/"):
+            return Instance(self._named("Float64"))
         if set(names) <= {"Int64", "Float64"} and sign in ("+", "-", "*", "/", "//"):
             result = self._named("Float64") if sign == "/" else self.promoted(operands)
             return Instance(self.applied("Rational", result) if sign == "//" else result)

@@ -20,12 +20,17 @@ _MEASURES: Final = {"elapsed": "Float64", "allocated": "Int64", "benchmark": "An
 _TESTING: Final = ("test", "test_broken", "test_skip", "assert")
 _TRANSPARENT: Final = ("static", "inbounds", "doc", "inline", "noinline", "everywhere")
 _SILENT: Final = ("info", "debug", "warn", "error", "nospecialize", "specialize")
+KNOWN: Final = frozenset([*_SHOWING, *_TESTING, *_TRANSPARENT, *_SILENT, "which", "test_throws", "isdefined"])
+
+
+def name_and_arguments(call: Syntax) -> tuple[str, list[Syntax]]:
+    position = next(n for n, part in enumerate(call.parts) if part.kind == "macro_identifier")
+    name = call.parts[position].text.rpartition(".")[2].lstrip("@")
+    return name, [argument for part in call.parts[position + 1 :] for argument in part.parts]
 
 
 def expand(program: Program, node: Syntax, is_statement: bool) -> Known:
-    position = next(n for n, part in enumerate(node.parts) if part.kind == "macro_identifier")
-    name = node.parts[position].text.rpartition(".")[2].lstrip("@")
-    given = [argument for part in node.parts[position + 1 :] for argument in part.parts]
+    name, given = name_and_arguments(node)
     nothing, reader = program.expressions.literals.of(None), program.expressions
     if name == "NamedTuple":
         return reader.named_tuple(given[0].parts if given and given[0].kind == "compound_statement" else given)
@@ -62,6 +67,8 @@ def expand(program: Program, node: Syntax, is_statement: bool) -> Known:
             return Instance(program.names.builtin(_MEASURES[name]))
     elif name not in ("test_throws", "deprecate") and is_statement and _is_definition(last):
         program.execute(last, name)
+        if name in program.bodies.macros and header_of(last):
+            raise Unknowable(f"what the macro @{name} makes of this definition is not known")
     else:
         raise Unknowable(f"what the macro @{name} does is not known")
     return Instance(ANY)
@@ -70,8 +77,10 @@ def expand(program: Program, node: Syntax, is_statement: bool) -> Known:
 def _enum(program: Program, node: Syntax, heading: Syntax) -> None:
     is_typed = heading.kind == "typed_expression"
     base = program.expressions.type_(heading.parts[1]) if is_typed else program.names.builtin("Int32")
-    head = program.definitions.new_head((heading.parts[0] if is_typed else heading).text)
+    name = (heading.parts[0] if is_typed else heading).text
+    earlier, head = program.definitions.earlier(name), program.definitions.new_head(name)
     inherit(head, program.expressions.literals.applied("Enum", base))
+    head = program.definitions.kept(name, earlier, head, ["enum"])
     program.functions.incomplete[head] = "has the constructors of an enum"
     # The grammar reads `a=1 b` as a product, so the members are taken from the text.
     listing = re.sub(r'#.*|"[^"]*"|=\s*(?:\([^)]*\)|[^\s;]+)', " ", node.source[heading.stop : node.stop].decode())

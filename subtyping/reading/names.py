@@ -1,20 +1,24 @@
 """What a name means where it stands: local scopes, then the module and what it uses, then Julia's library."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache
 from typing import Final
 
 from ..errors import InvalidType
+from ..queries import is_subtype
 from ..syntax.evaluator import Function, Meaning
 from ..syntax.scope import Scope, julia_library
 from ..terms.build import Vararg
-from ..terms.nodes import Term, Value
+from ..terms.builtins import KIND_HEADS
+from ..terms.nodes import CONCRETE, Term, Value
 from .grammar import Syntax
-from .values import Instance, Known, Module, Spoiled, Unknowable
+from .values import Instance, Known, Module, Spoiled, Unknowable, argument_type
 
 _ROOTS: Final = ("Base", "Core")
+_BASE: Final = Module(("Base",))
 _SUGGESTIONS: Final = 3
+_DECLARED_TYPE: Final = "::"  # after a name, it makes the key of that variable's type
 
 
 class UnknownName(InvalidType):
@@ -26,6 +30,7 @@ class Names:
         self.scope = scope
         self.main = self.module = Module(())
         self.main.parent = self.main
+        self._modules = [self.main]
         self.locals: tuple[dict[str, Known | Spoiled], ...] = ()  # the innermost scope first
         # In the body of a loop, to assign a global's name is to assign the global at the REPL, and not in a file.
         self.is_soft = False
@@ -62,12 +67,18 @@ class Names:
     @contextlib.contextmanager
     def inside_module(self, name: str) -> Iterator[None]:
         outer = self.module
+        if isinstance(outer.names.get(name), Module):
+            self.scope.forget_module((*outer.path, name))
         outer.names[name] = self.module = Module((*outer.path, name), outer)
+        self._modules.append(self.module)
         self._looked_up.pop(name, None)
         try:
             yield
         finally:
             self.module = outer
+
+    def of_base(self, name: str) -> Known:
+        return self.member(_BASE, name)
 
     def is_visible(self, name: str) -> bool:
         """Whether Julia itself would find a library type by this bare name, as we also find those that are private."""
@@ -106,6 +117,9 @@ class Names:
                         raise InvalidType(f"more than one module exports {name}; write its module")
                     found = offered
             if found is not None:
+                rivals = self.scope.library.choices((name,)) if self.scope.library else []
+                if rivals and rivals[0][1] > 1 and not _is_same(found, self.of_base(name)):
+                    raise InvalidType(f"Base exports {name} too; write its module")
                 return _unspoiled(name, found)
             if name in ("Main", *module.path[-1:]):
                 return self.main if name == "Main" else module
@@ -128,8 +142,9 @@ class Names:
             entries = library.choices(inside) if library else []
             if inside in self.scope.declared or any(entry[1] == 1 for entry in entries):
                 found = found or self.scope.find(inside)
-        # In a module, the names of Main are out of sight.
-        is_hidden = module.parent is not None and module is not self.main and name in self.main.names
+        # The names of the program's other modules are out of sight.
+        others = self._modules if path not in self.scope.declared else [self.main]
+        is_hidden = module.parent is not None and any(name in other.names for other in others if other is not module)
         lookup = library.find if library and is_hidden else self.scope.find
         if found is None and (found := lookup(path)) is not None and strictly and isinstance(found, Function):
             entries = library.choices(path) if library and module.parent and path not in self.scope.declared else []
@@ -155,9 +170,31 @@ class Names:
     def _is_missing(self, path: tuple[str, ...]) -> bool:
         return bool(path) and not (julia_library().has_module(path[:1]) or self.scope.has_module(path[:1]))
 
+    def declare_type(self, name: str, declared: Term | None, is_global: bool) -> None:
+        """After `x::T`, each value of `x` is converted. None is for a type that is not known."""
+        self._holder(name, is_global)[name + _DECLARED_TYPE] = declared or Spoiled("")
+
+    def _holder(self, name: str, is_global: bool) -> dict[str, Known | Spoiled]:
+        if is_global or not self.locals:
+            return self.module.names
+        return next((names for names in self.locals if name in names or name + _DECLARED_TYPE in names), self.locals[0])
+
+    def spoil_variables(self, names: Set[str] | None, reason: str) -> None:
+        """Those in every module and every open scope. None stands for all names."""
+        inner = self.module
+        for self.module in self._modules:  # noqa: B020
+            for name in list(self.module.variables if names is None else self.module.variables & names):
+                self.assign(name, Spoiled(reason), is_global=True)
+        self.module = inner
+        for own in self.locals if names else ():
+            own.update({name: Spoiled(reason) for name in own.keys() & (names or ()) if not _is_function(own[name])})
+
     def assign(self, name: str, value: Known | Spoiled, is_global: bool = False, is_constant: bool = False) -> None:
-        if self.locals and not is_global:
-            next((names for names in self.locals if name in names), self.locals[0])[name] = value
+        holder = self._holder(name, is_global)
+        if (declared := holder.get(name + _DECLARED_TYPE)) and not isinstance(value, Spoiled):
+            value = _converted(value, declared)
+        if holder is not self.module.names:
+            holder[name] = value
             if not (self.is_soft and name in self.module.variables):
                 return
             value = Spoiled("is assigned in a loop, where the REPL and a file differ on its scope")
@@ -177,13 +214,19 @@ class Names:
                 source = self._module_at(clause.parts[0])
                 for item in clause.parts[1:]:
                     old, new = item.parts if item.kind == "import_alias" else (item, item)
-                    self.module.imports[new.text.strip("(:)") or ":"] = source, old.text.strip("(:)") or ":"
+                    alias = new.text.strip("(:)") or ":"
+                    if statement.kind == "import_statement":
+                        self.module.only_used.discard(alias)
+                    elif alias not in self.module.imports:
+                        self.module.only_used.add(alias)
+                    self.module.imports[alias] = source, old.text.strip("(:)") or ":"
                 continue
             old, new = clause.parts if clause.kind == "import_alias" else (clause, clause)
             name = old.text.rpartition(".")[2].strip("(:)")
             alias = name if new is old else new.text
             if statement.kind == "import_statement" and "." in old.text.lstrip("."):
                 self.module.imports[alias] = self._module_at(old, drop_last=True), name
+                self.module.only_used.discard(alias)
                 continue
             self.module.names[alias] = found = self._module_at(old)
             if statement.kind == "using_statement" and found.parent is None:
@@ -212,6 +255,26 @@ def from_meaning(meaning: Meaning) -> Known:
         found = julia_library().find((name,)) if name else None
         return Instance(found, meaning) if isinstance(found, Term) else meaning
     return Instance(meaning.type) if isinstance(meaning, Function) else meaning
+
+
+def _is_same(first: Known | Spoiled, second: Known) -> bool:
+    return first is second or (
+        isinstance(first, Instance) and isinstance(second, Instance) and first.type is second.type
+    )
+
+
+def _is_function(value: Known | Spoiled) -> bool:
+    return isinstance(value, Instance) and value.type.head is not None and value.type.head.name.startswith("typeof(")
+
+
+def _converted(value: Known, declared: Known | Spoiled) -> Known | Spoiled:
+    with contextlib.suppress(Unknowable):
+        if isinstance(declared, Term) and is_subtype(argument_type(value), declared):
+            return value
+    is_known = isinstance(declared, Term) and declared.flags & CONCRETE and declared.head not in KIND_HEADS
+    return (
+        Instance(declared) if isinstance(declared, Term) and is_known else Spoiled("is converted to its declared type")
+    )
 
 
 def _unspoiled(name: str, value: Known | Spoiled) -> Known:

@@ -4,6 +4,7 @@ import contextlib
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Generator
+from functools import partial
 from pathlib import Path
 from typing import Final
 
@@ -15,20 +16,21 @@ from ..syntax.evaluator import bind
 from ..syntax.pasted import decode, without_decoration
 from ..syntax.source import ParseError
 from ..syntax.universe import Universe, reading, scope_of
-from ..terms.nodes import Term
+from ..terms.nodes import Term, Tuple
 from . import builtins, macros, recovery, transcript
 from .answers import Answer, Questions
 from .definitions import TYPE_DEFINITIONS, Definitions, header_of
+from .effects import Bodies
 from .expressions import Expressions
 from .functions import Fails, Functions, call_type
 from .grammar import BLOCKS, Syntax
 from .names import Names
 from .reports import answer_report
-from .spoiling import Changes, spoil
-from .values import Instance, Known, Unknowable, as_parameter, items_of, type_of
+from .spoiling import Changes, after_running, spoil
+from .values import Instance, Known, Spoiled, Unknowable, as_parameter, items_of, type_of
 
 Outcome = Answer | SubtypingError
-_INERT: Final = ("string_literal", "macro_definition", "public_statement", "prefixed_string_literal")
+_INERT: Final = ("string_literal", "public_statement", "prefixed_string_literal")
 _CLAUSES: Final = ("elseif_clause", "else_clause", "catch_clause", "finally_clause")
 _DEFINING: Final = (*BLOCKS, *TYPE_DEFINITIONS, "function_definition", "assignment", "const_statement")
 _DECLARATION: Final = re.compile(rb"(?:mutable|struct|abstract|primitive)\b")
@@ -49,7 +51,7 @@ class Program:
         self.universe, self.origin, self.is_declaring = universe, scope_of(origin or universe), origin is not None
         self.names, self.functions = Names(scope_of(universe)), Functions(universe)
         self.questions = Questions(universe, budget)
-        self.expressions = Expressions(self)
+        self.bodies, self.expressions = Bodies(), Expressions(self)
         self.definitions = Definitions(self)
         self.declared = self._iterations = self._open_loops = 0
         self.is_evaluating = False
@@ -184,6 +186,8 @@ class Program:
             self.names.module.exports.update(part.text for part in node.parts)
         elif kind == "macrocall_expression":
             macros.expand(self, node, is_statement=True)
+        elif kind == "macro_definition":
+            self.bodies.add_macro(node.parts[0].text.partition("(")[0], self.text_of(node))
         elif kind in BLOCKS:
             self._block(node, self.statement)
         elif kind not in _INERT:
@@ -197,14 +201,11 @@ class Program:
             return
         if node.kind == "call_expression" and node.parts[0].text == "include" and len(node.parts[1].parts) == 1:
             return self._include(self.expressions.value(node.parts[1].parts[0]))
-        if node.kind in ("call_expression", "binary_expression"):
-            callee = self.expressions.value(node.parts[node.kind == "binary_expression"])
-            is_own = isinstance(callee, Instance) and ":" not in getattr(callee.type.head, "key", ":")
-            if is_own or (self.functions.has_methods(callee) and builtins.base_name(callee) not in builtins.PRINTERS):
-                if self.functions.assigned_by(node.text) is not None:
-                    raise Unknowable("this call may assign global names, and no body is run")
-                self.dispatch(node)
-                return self.expressions.forget_elements()
+        if builtins.calls_own_method(self.expressions, node):
+            if self.bodies.effects_of(node.text) != self.bodies.effects_of(""):
+                raise Unknowable("this call may assign names or define methods, and no body is run")
+            self.dispatch(node)
+            return self.ran(node)
         value = self.expressions.value(node)
         if node.kind == "call_expression" and isinstance(value, Term):
             if node.parts[0].text == "typeof":
@@ -226,6 +227,18 @@ class Program:
     def dispatch(self, node: Syntax) -> None:
         callee, arguments, keywords = builtins.arguments_of(self.expressions, node)
         self._outcomes.append((self.line_of(node), self.functions.dispatch(call_type(callee, arguments), keywords)[0]))
+
+    def note_body(self, name: str, body: str) -> None:
+        self.bodies.add(name, body, self.names.local if self.names.locals else None)
+
+    def ran(self, node: Syntax) -> None:
+        """Julia would have run the program's own code here."""
+        self.expressions.forget_elements()
+        after_running(self, node, node.text)
+
+    def printed(self, node: Syntax) -> None:
+        """Julia may have run one of the program's methods of `show`."""
+        after_running(self, node, "")
 
     def _include(self, name: Known) -> None:
         if not isinstance(name, Instance) or name.text is None or self._files[-1] is None:
@@ -264,7 +277,11 @@ class Program:
             elif node.kind == "let_statement":
                 own = stack.enter_context(names.local_scope())
                 for binding in heading:
-                    self._bind(binding.parts[0], self.expressions.value(binding.parts[-1]), own.__setitem__)
+                    self._bind(
+                        binding.parts[0],
+                        self.expressions.value(binding.parts[-1]),
+                        partial(self._keep_in, own, binding),
+                    )
             elif node.kind == "if_statement":
                 clauses = [
                     body,
@@ -297,7 +314,7 @@ class Program:
             if self._iterations > _MAX_ITERATIONS:
                 raise Unknowable(f"the loops of this program go past the limit of {_MAX_ITERATIONS:,} rounds")
             with self.names.local_scope(soft=True) as own:
-                self._bind(bindings[0].parts[0], item, own.__setitem__)
+                self._bind(bindings[0].parts[0], item, partial(self._keep_in, own, bindings[0]))
                 self._open_loops += 1
                 try:
                     yield from self.iterations(bindings[1:])
@@ -306,9 +323,13 @@ class Program:
 
     def _bind(self, target: Syntax, value: Known, assign: Callable[[str, Known], None]) -> None:
         if target.kind in ("open_tuple", "tuple_expression"):
-            if len(items_of(value)) < len(target.parts) or target.around(";")[1]:
+            parts, items = target.parts, items_of(value)
+            if parts and parts[-1].kind == "splat_expression" and type(type_of(value)) is Tuple:
+                *parts, rest = parts
+                self._bind(rest.parts[0], self.expressions.literals.tuple_(list(items[len(parts) :])), assign)
+            if len(items) < len(parts) or target.around(";")[1]:
                 raise Unknowable("the values for these names are not known")
-            for part, item in zip(target.parts, items_of(value), strict=False):
+            for part, item in zip(parts, items, strict=False):
                 self._bind(part, item, assign)
         elif target.kind == "typed_expression" and self.holds(type_of(value), self.expressions.type_(target.parts[1])):
             self._bind(target.parts[0], value, assign)
@@ -317,6 +338,13 @@ class Program:
             (self.approximate.add if self.questions.is_approximate else self.approximate.discard)(name)
         else:
             raise Unknowable("only names and tuples of names can be assigned")
+
+    def _keep_in(self, own: dict[str, Known | Spoiled], binding: Syntax, name: str, value: Known) -> None:
+        own[name] = value
+        if binding.parts[0].kind == "typed_expression":
+            self.names.declare_type(name, self.expressions.type_(binding.parts[0].parts[1]), is_global=False)
+        if isinstance(value, Instance) and value.text is None:  # it may be a function, or hold one
+            self.note_body(name, binding.parts[-1].text)
 
     def _assignment(self, node: Syntax) -> Known:
         keywords = []
@@ -331,9 +359,16 @@ class Program:
             ):
                 self.definitions.define_method(node, header)
             return self.expressions.literals.of(None)
+        target = node.parts[0] if node.kind == "assignment" else node
+        if target.kind == "typed_expression" and "const" not in keywords:
+            self.names.declare_type(target.parts[0].text, None, "global" in keywords)
+            self.names.declare_type(target.parts[0].text, self.expressions.type_(target.parts[1]), "global" in keywords)
+            if target is node:
+                return self.expressions.literals.of(None)
+            target = target.parts[0]
         if node.kind != "assignment" or recovery.is_fault(node.parts[-1]):
             raise Unknowable("the value of this is not known")
-        target, reader, code = node.parts[0], self.expressions, node.parts[-1].text
+        reader, code = self.expressions, node.parts[-1].text
         if target.kind == "parametrized_type_expression":
             with self.names.local_scope() as own:
                 variables = reader.binders(target.parts[1], own)
@@ -349,7 +384,7 @@ class Program:
             if "local" in keywords and self.names.locals:
                 self.names.locals[0][name] = value
             if isinstance(value, Instance) and value.text is None:  # it may be a function, or hold one
-                self.functions.note_body(name, code)
+                self.note_body(name, code)
             self.declared += 1
             self.names.assign(name, value, "global" in keywords, "const" in keywords)
 

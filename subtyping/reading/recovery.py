@@ -27,6 +27,7 @@ _CONTAINERS: Final = (b"begin", b"let", b"for", b"while", b"if", b"try", b"modul
 _UNFINISHED: Final = (b"where", b"export", b"import", b"using", b"const")
 _CLAUSE: Final = re.compile(rb"(?:else|elseif|catch|finally)\b")
 _MARGIN: Final = re.compile(rb"\n(?=[^\s)\]}])(?!(?:end|else|elseif|catch|finally)\b)")
+_DOCUMENTED: Final = re.compile(rb"[ \t]+(?!in\b|isa\b)[@a-zA-Z_]")
 _WHOLE_LINES: Final = ("_definition", "_statement", "assignment", "call_expression")
 _NO_SPANS: Final[Mapping[int, int]] = MappingProxyType({})
 _NOT_A_BREAK: Final = bytes([byte if byte == ord("\n") else ord(" ") for byte in range(256)])
@@ -140,6 +141,10 @@ def _repair(source: bytes, sound: Mapping[int, int], mended: bytearray, position
     while found := closed_statement(source, position, limit, sound):
         start, position = found.start, found.stop
         if _CLAUSE.match(source, start) or sound.get(start) == position:
+            continue
+        if source.startswith(b'"', start) and _DOCUMENTED.match(source, end := next(_tokens(source, start, limit))[3]):
+            # The grammar wants a line break after a docstring.
+            mended[start:end], position = blanked(source[start:end]), end
             continue
         # A container can be the whole file, and is tried once its statements have been.
         if not (found.block and found.block[0] in _CONTAINERS) and is_sound(start, position):

@@ -23,6 +23,15 @@ _AFTER_CANDIDATES: Final = re.compile(r"^\s*(?:Stacktrace|Possible fix|To resolv
 _SIGNATURE: Final = re.compile(r"^[ \t]*(?!@)(?=\S*\(|\S+\{.*\}\()(.*\).*)$", re.MULTILINE)
 _KEYWORDS: Final = re.compile(r"\([^;]*;(.*)\)")
 
+# Other ways in which some version of Julia writes a call, and the way that we read.
+_SPELLINGS: Final = (
+    (r'getfield\([\w.]+, Symbol\(("[^"]*")\)\)', r"var\1"),
+    (r'(?:[\w.]+\.)?(var"[^"]*")\(\)\(', r"(::\1)("),
+    (r'\(::(?:[\w.]+\.)?var"#(?:kw#[^"]*|[^"]*#kw)"\)\(', "Core.kwcall("),
+    (r"objects of type (.+) are not callable", r"no method matching (::\1)(::Any...)"),
+)
+_BOUNDED: Final = re.compile(r" where (\w+)([<>]:.*?)(?= where | at | in |$)")
+
 
 class _Guessing:
     """Takes each type that nobody declared for a struct of its own, directly below `Any`."""
@@ -34,7 +43,7 @@ class _Guessing:
 
     def find(self, path: Path) -> Meaning | None:
         found = self._scope.find(path) or self.guessed.get(path)
-        if found is None and path[-1][:1].isupper():
+        if found is None and (path[-1][:1].isupper() or path[-1].startswith("#")):
             count = max(map(self._arity, re.finditer(rf"\b{re.escape(path[-1])}\{{", self._text)), default=0)
             head = Head(".".join(path), False, tuple(make_variable("T") for _ in range(count)))
             found = self.guessed[path] = start_head(head).wrapper
@@ -50,7 +59,19 @@ class _Guessing:
         return count
 
 
+def _in_current_style(candidate: str, call: str) -> str:
+    """Julia 1.1 repeats a variable's bound at each use, and names a closure by its number."""
+    if candidate.startswith("#"):
+        candidate = f"{call.partition(')(')[0]})({candidate.partition('(')[2]}"
+    arguments, mark, rest = candidate.partition(") where ")
+    for name, bound in _BOUNDED.findall(mark + rest):
+        arguments = re.sub(rf"\b{name}{re.escape(bound)}(?![\w{{])", name, arguments)
+    return arguments + mark + rest
+
+
 def answer_report(text: str, first_line: int, scope: Scope, universe: Universe, known: Functions) -> Answer:
+    for pattern, spelling in _SPELLINGS:
+        text = re.sub(pattern, spelling, text)
     names, functions = _Guessing(scope, text), Functions(universe)
 
     def signature(line: str) -> tuple[Term, list[str]]:
@@ -60,16 +81,16 @@ def answer_report(text: str, first_line: int, scope: Scope, universe: Universe, 
         except ParseError as error:
             raise InvalidType(f"cannot read `{line.strip()[:200]}`: {error.reason}") from None
 
+    failed = _CALL.search(text)
     listing = _CANDIDATES.search(text)
     start = listing.end() if listing else len(text)
     stop = _AFTER_CANDIDATES.search(text, start)
     shown = []
     for line in _SIGNATURE.finditer(text, start, stop.start() if stop else len(text)):
-        term, variables = signature(line[1])
+        term, variables = signature(_in_current_style(line[1], failed[1] if failed else ""))
         keywords = [word.strip().partition("::")[0] for word in "".join(_KEYWORDS.findall(line[1])).split(",") if word]
         accepted = ["..." if word.endswith("...") else word for word in keywords]
         shown.append(Definition(term, first_line + text.count("\n", 0, line.start()), variables, accepted or None))
-    failed = _CALL.search(text)
     if failed is None and len(shown) < 2:
         raise InvalidType("an ambiguity needs two signatures")
     call = signature(failed[1])[0] if failed else intersect(shown[0].signature, shown[1].signature)
@@ -84,6 +105,7 @@ def answer_report(text: str, first_line: int, scope: Scope, universe: Universe, 
             missing = ", ".join(".".join(path) for path in names.guessed)
             raise Unknowable(f"this depends on the supertypes of {missing}; declare them, or give `--using PACKAGE`")
         if "departure" not in answer.record:
-            raise Unknowable("the signatures shown do not account for this error; it may come from an older definition")
+            cause = "a Vararg's length, which Julia does not print" if "..." in text else "an older definition"
+            raise Unknowable(f"the signatures shown do not account for this error; it may come from {cause}")
     notes = [f"{'.'.join(path)} is not declared, so its supertypes are not known" for path in names.guessed]
     return answer._replace(details=answer.details + notes)

@@ -32,6 +32,7 @@ class Instance:
     items: Sequence[Known] | None = None  # of a collection, for as long as nothing can have changed them
     code: Syntax | None = None  # of a quoted expression
     answer: Answer | None = None  # of a question
+    version: tuple[int, int] | None = None  # the major and the minor part of a `VersionNumber`
 
 
 @dataclass(eq=False)
@@ -48,8 +49,8 @@ class Module:
     path: tuple[str, ...]
     parent: Module | None = None
     names: dict[str, Known | Spoiled] = field(default_factory=dict)
-    # What `import` brought in, and so can be extended.
-    imports: dict[str, tuple[Module, str]] = field(default_factory=dict)
+    imports: dict[str, tuple[Module, str]] = field(default_factory=dict)  # what was brought in by name
+    only_used: set[str] = field(default_factory=set)  # those of them that `using` brought, and cannot be extended
     usings: list[Module] = field(default_factory=list)  # the program's own modules that it uses
     packages: dict[tuple[str, ...], None] = field(default_factory=dict)  # and the paths of the others, in order
     exports: set[str] = field(default_factory=set)

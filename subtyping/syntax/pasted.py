@@ -33,7 +33,7 @@ _REMARK: Final = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 # After a signature: where it is defined, or the rest of the error that named it.
-_LOCATION: Final = re.compile(r"\s*(?:@ |in \S+ at |at \S+:\d|is ambiguous|got unsupported keyword)")
+_LOCATION: Final = re.compile(r"\s*(?:@ |in \S+(?: at |\s*\Z)|at \S+:\d|is ambiguous|got unsupported keyword)")
 _ADVICE: Final = re.compile(r"[ .]*\n\s*(?:(?:The|This|For|You|Closest|Use) |Stacktrace)")
 _CONVERSION: Final = re.compile(r"Cannot `convert` an object of type\s+(.+?)\s+to an object of type\s+(.+)")
 _BARE_FRAME: Final = re.compile(r"top-level scope|macro expansion|[^\s({]+\s+@ |#\S+\s*\Z")

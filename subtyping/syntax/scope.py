@@ -127,6 +127,12 @@ class Scope:
                 self._paths.setdefault(word, set()).add(path)
         known_texts.pop(self, None)
 
+    def forget_module(self, path: Path) -> None:
+        for names in self.own, self._functions:
+            for inside in [known for known in list(names) if known[: len(path)] == path]:
+                names.pop(inside, None)
+        known_texts.pop(self, None)
+
     def _declare_one(self, declaration: Declaration, text: str, replace: bool) -> None:
         path = _outside_main(declaration.name.path)
         evaluator = Evaluator(self, text)
