@@ -100,7 +100,8 @@ def _rejoined(parts: list[Syntax]) -> list[Syntax]:
 
 
 def _read_again(source: bytes, start: int, stop: int) -> Syntax:
-    return syntax(parse(b" " * start + source[start:stop]).named_children[0], source)
+    span = tree_sitter.Range((0, start), (0, stop), start, stop)
+    return syntax(tree_sitter.Parser(_LANGUAGE, included_ranges=[span]).parse(source).root_node.named_children[0], source)
 
 
 def _joined(kind: str, parts: list[Syntax]) -> Syntax:
