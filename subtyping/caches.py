@@ -35,7 +35,7 @@ def on_clearing(clear: Callable[[], None]) -> None:
 
 def trim_caches() -> None:
     """Empties the tables if they are full. Called between queries, never inside one."""
-    if max(nested.count, *map(len, _tables)) > MAX_MEMO:
+    if nested.count > MAX_MEMO or max(map(len, _tables)) > MAX_MEMO:
         clear_caches()
 
 

@@ -26,6 +26,7 @@ from subtyping import (
     apply,
     clear_caches,
     intersect,
+    is_equivalent,
     is_subtype,
     native,
     parse,
@@ -47,6 +48,8 @@ def check(left, right):
     assert native.plainly_disjoint(left, right) == plainly_disjoint(left, right), (left, right)
     verdict = native.decide(left, right)
     assert verdict in (None, in_python.holds(left, right)), (left, right)
+    if plain := native.plain_meet(left, right):
+        assert plain is intersect(left, right, budget=Budget()), (left, right)
     if verdict and (values := native.static_parameters(left, right)) is not None:
         assert values == tuple(value if defined else None for _, value, defined in least_values(in_python, left, right))
     return verdict is not None
@@ -127,15 +130,47 @@ def test_it_decides_nearly_all_real_signatures(ordinary):
     assert sum(check(*pair) for pair in ordinary["subtype"]) > 1_980
 
 
-def test_one_pass_gives_the_general_intersection(ordinary, monkeypatch):
+def in_one_pass(pairs, monkeypatch):
+    """Its share of the pairs of which neither holds the other, and each result beside the general one."""
     engine = Intersector()
-    pairs = [pair for pair in ordinary["intersect"] if not (is_subtype(*pair) or is_subtype(*pair[::-1]))]
+    pairs = [pair for pair in pairs if not (is_subtype(*pair) or is_subtype(*pair[::-1]))]
     quick = {pair: found for pair in pairs if (found := meet_ordinary(engine, engine.meet, *pair))}
-    assert len(quick) > 0.7 * len(pairs)
     monkeypatch.setattr(tuning, "ORDINARY_SIZE", 0)
     clear_caches()
-    for pair, found in quick.items():
-        assert is_subtype(found, intersect(*pair)) and is_subtype(intersect(*pair), found), pair
+    return len(quick) / len(pairs), [(pair, found, intersect(*pair)) for pair, found in quick.items()]
+
+
+def test_one_pass_gives_the_general_intersection(ordinary, monkeypatch):
+    share, results = in_one_pass(ordinary["intersect"], monkeypatch)
+    assert share > 0.85
+    assert [pair for pair, found, general in results if not is_equivalent(found, general)] == []
+
+
+def test_one_pass_is_no_wider_and_loses_nothing_on_near_signatures(monkeypatch):
+    pairs = [pair for seed in range(40) for pair in itertools.combinations(near_terms(seed), 2)]
+    share, results = in_one_pass(pairs, monkeypatch)
+    assert share > 0.4
+    for pair, found, general in results:
+        is_exact = all(is_subtype(general, side) for side in pair)
+        assert is_subtype(found, general) and (is_subtype(general, found) or not is_exact), pair
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "expected"),
+    [
+        ("Tuple{T,T} where T", "Tuple{Val{N},Any} where N", "Tuple{T,T} where T<:Val"),
+        ("Tuple{Vararg{T}} where T", "Tuple{Vararg{Vector{S}}} where S", "Tuple{Vararg{T}} where {S,T<:Vector{S}}"),
+        (
+            "Tuple{Complex,Integer}",
+            "Tuple{Complex{T},T} where T<:Real",
+            "Tuple{Complex{T},S} where {S<:Integer,S<:T<:Real}",
+        ),
+        ("Tuple{T,Ref{T}} where T<:Real", "Tuple{T,Ref{T}} where T<:Union{Int,String}", "Tuple{Int,Ref{Int}}"),
+        ("NTuple{N,Val{N}} where N", "Tuple{Val{T},Val{<:T}} where T", "Tuple{Val{2},Val{2}}"),
+    ],
+)
+def test_intersections_that_tie_variables_together(left, right, expected):
+    assert is_equivalent(intersect(left, right), expected)
 
 
 @pytest.mark.parametrize("step", ["Vector{%s}", "Ref{<:%s}", "Tuple{Union{%s, Missing}}", "Tuple{%s, T} where T"])

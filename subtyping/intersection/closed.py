@@ -40,7 +40,12 @@ class Intersector(Solver):
             return left
         if left is ANY:
             return right
-        if are_disjoint_by_name(left, right):
+        plain = None
+        if self.native_tries:
+            if plain := native.plain_meet(left, right):
+                return plain
+            self.native_tries -= plain is None
+        if plain is None and are_disjoint_by_name(left, right):
             return BOTTOM
         allowance = allowance or tuning.ALLOWANCE
         # One order for both orders makes the operation commutative.
@@ -56,7 +61,7 @@ class Intersector(Solver):
         self._under_way.add(key)
         circles = self._circles
         try:
-            result = self._compute(*key, allowance)
+            result = (plain is None and self._plain_meet(*key)) or self._compute(*key, allowance)
         finally:
             self._under_way.discard(key)
         # A result that leant on one still under way would differ if it were asked for first.
@@ -64,14 +69,13 @@ class Intersector(Solver):
             _meets[*key, allowance] = result
         return result
 
-    def _compute(self, left: Term, right: Term, allowance: int) -> Term:
+    def _plain_meet(self, left: Term, right: Term) -> Term | None:
         is_disjoint = native.plainly_disjoint(left, right)
         if plainly_disjoint(left, right) if is_disjoint is None else is_disjoint:
             return BOTTOM
-        if self.holds(left, right):
-            return left
-        if self.holds(right, left):
-            return right
+        return left if self.holds(left, right) else right if self.holds(right, left) else None
+
+    def _compute(self, left: Term, right: Term, allowance: int) -> Term:
         if type(left) is Union or type(right) is Union:
             return self._meet_union(*((left, right) if type(left) is Union else (right, left)), allowance)
         if type(left) is Tuple and type(right) is Tuple:
@@ -184,10 +188,8 @@ def intersect(
 ) -> Term:
     """A type that holds everything below both sides. It is `BOTTOM` only if they are disjoint."""
     # This block equals the last line, without its microseconds of set-up.
-    if budget is None and (is_below := native.decide(left, right)) is not None:
-        is_above = native.decide(right, left)
-        if is_above is (not is_below) and not native.plainly_disjoint(left, right):
-            return left if is_below else right  # type: ignore[return-value]
+    if budget is None and (plain := native.plain_meet(left, right)):
+        return plain
     return run_query(Intersector, Intersector.meet, as_type(left, universe), "∩", as_type(right, universe), budget)
 
 

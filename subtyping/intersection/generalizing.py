@@ -65,9 +65,12 @@ class Widener:
 
     def simplified(self, term: Term, join: Callable[[list[Term]], Term] = make_union) -> Term:
         """The same values or more, with each `where` inside its union and no idle variable."""
-        variables, body = _opened(term)
-        if not variables or (type(body) is not Union and all(v.usage == Usage.INVARIANT for v in variables)):
+        inner = term
+        while type(inner) is Where and inner.usage == Usage.INVARIANT:
+            inner = inner.body
+        if type(term) is not Where or type(inner) not in (Where, Union):
             return term
+        variables, body = _opened(term)
         diagonal = _diagonal(variables)
         return join([self.bind(variables, member, diagonal) for member in intern.members(body)])
 

@@ -1,11 +1,13 @@
 """The fast path in C, where it was built. Each function gives None for "ask the solver", and so does its stand-in."""
 
 import os
-from typing import Final
+from typing import Final, Literal
 
 from ..caches import on_clearing
 from ..terms import builtins, intern
 from ..terms.nodes import Bound, Data, Head, Term, Tuple, Union, Value, Where
+
+__all__ = ["IS_IN_USE", "decide", "plain_meet", "plainly_disjoint", "static_parameters"]
 
 # In the order of `Field` in terms.h.
 _FIELDS: Final = {
@@ -25,12 +27,16 @@ def _load() -> bool:
         from . import _speedups
     except ImportError:
         return False
+    # After a `git pull`, a checkout can still hold the build of an older release.
+    if not all(hasattr(_speedups, name) for name in __all__[1:]):
+        return False
     _speedups.configure(
         (Data, Tuple, Union, Where, Bound, Value),
         tuple(vars(kind)[name] for kind, names in _FIELDS.items() for name in names.split()),
         *(intern.ANY, intern.BOTTOM, intern.TYPE_HEAD, *builtins.KINDS, builtins.TYPEOF_BOTTOM),
         tuple(map(intern.integer, range(_LONGEST_VARARG))),
         0,
+        intern.tuple_,
     )
     on_clearing(_speedups.forget)
     return True
@@ -39,7 +45,7 @@ def _load() -> bool:
 IS_IN_USE: Final = _load()
 
 if IS_IN_USE:
-    from ._speedups import decide, plainly_disjoint, static_parameters
+    from ._speedups import decide, plain_meet, plainly_disjoint, static_parameters
 else:
 
     def decide(left: object, right: object, /) -> bool | None:
@@ -48,8 +54,8 @@ else:
     def plainly_disjoint(left: object, right: object, /) -> bool | None:
         return None
 
-    def static_parameters(call: Term, signature: Term, /) -> tuple[Term, ...] | None:
+    def plain_meet(left: object, right: object, /) -> Term | Literal[False] | None:
         return None
 
-
-__all__ = ["IS_IN_USE", "decide", "plainly_disjoint", "static_parameters"]
+    def static_parameters(call: Term, signature: Term, /) -> tuple[Term, ...] | None:
+        return None

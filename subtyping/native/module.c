@@ -108,6 +108,37 @@ static PyObject *call_disjoint(PyObject *Py_UNUSED(module), PyObject *const *arg
     return are_two_types(arguments, count) ? PyBool_FromLong(plainly_disjoint(arguments[0], arguments[1])) : Py_NewRef(Py_None);
 }
 
+/* Borrowed. None to ask the solver, and False if the two overlap and neither is below the other. */
+static PyObject *lesser(PyObject *left, PyObject *right) {
+    if (left == right || right == terms.any) return left;
+    if (left == terms.any) return right;
+    if (plainly_disjoint(left, right)) return terms.bottom;
+    Verdict below = decide(left, right), above = below == ASK ? ASK : decide(right, left);
+    return above == ASK || (below && above) ? Py_None : below ? left : above ? right : Py_False;
+}
+
+/* `lesser`, of the whole or else of each element. */
+static PyObject *plain_meet(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
+    if (!are_two_types(arguments, count)) Py_RETURN_NONE;
+    trim();
+    PyObject *left = arguments[0], *right = arguments[1], *found = lesser(left, right);
+    if (found != Py_False || !is(left, TUPLE) || !is(right, TUPLE) || optional(left, F_TAIL) || optional(right, F_TAIL))
+        return Py_NewRef(found);
+    PyObject *ours = GET(left, F_ELEMENTS), *theirs = GET(right, F_ELEMENTS), *elements = PyTuple_New(COUNT(ours));
+    if (!elements) return NULL;
+    for (Py_ssize_t n = 0; n < COUNT(ours); n++) { /* as many as `theirs`, or they would be plainly disjoint */
+        found = lesser(AT(ours, n), AT(theirs, n));
+        if (found == terms.bottom || kind_of(found) == OTHER) {
+            Py_DECREF(elements);
+            return Py_NewRef(found == terms.bottom ? found : Py_False);
+        }
+        PyTuple_SET_ITEM(elements, n, Py_NewRef(found));
+    }
+    found = PyObject_CallOneArg(terms.make_tuple, elements);
+    Py_DECREF(elements);
+    return found;
+}
+
 static PyObject *call_parameters(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
     PyObject *values[MOST_PARAMETERS];
     int found = are_two_types(arguments, count) ? static_parameters(arguments[0], arguments[1], values) : -1;
@@ -118,9 +149,9 @@ static PyObject *call_parameters(PyObject *Py_UNUSED(module), PyObject *const *a
 
 static PyObject *configure(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *kinds, *fields;
-    if (!PyArg_ParseTuple(arguments, "O!O!OOOOOOOO!O", &PyTuple_Type, &kinds, &PyTuple_Type, &fields, &terms.any, &terms.bottom,
+    if (!PyArg_ParseTuple(arguments, "O!O!OOOOOOOO!OO", &PyTuple_Type, &kinds, &PyTuple_Type, &fields, &terms.any, &terms.bottom,
                           &terms.type_head, &terms.datatype, &terms.unionall, &terms.union_, &terms.typeof_bottom,
-                          &PyTuple_Type, &terms.lengths, &terms.zero))
+                          &PyTuple_Type, &terms.lengths, &terms.zero, &terms.make_tuple))
         return NULL;
     if (COUNT(kinds) != OTHER || COUNT(fields) != FIELDS) return PyErr_Format(PyExc_ImportError, "built for another release");
     for (int n = 0; n < FIELDS; n++) {
@@ -137,6 +168,7 @@ static PyMethodDef functions[] = {
     {"configure", configure, METH_VARARGS, NULL},
     {"decide", FAST(call_decide)},
     {"plainly_disjoint", FAST(call_disjoint)},
+    {"plain_meet", FAST(plain_meet)},
     {"static_parameters", FAST(call_parameters)},
     {"in_front_of", in_front_of, METH_VARARGS, NULL},
     {"forget", forget, METH_NOARGS, NULL},

@@ -24,7 +24,7 @@ enum { SOMETIMES_REPEATED = 2, REPEATED = 3 };
 typedef struct {
     PyTypeObject *kinds[OTHER];
     Py_ssize_t offsets[FIELDS];
-    PyObject *any, *bottom, *type_head, *datatype, *unionall, *union_, *typeof_bottom, *lengths, *zero;
+    PyObject *any, *bottom, *type_head, *datatype, *unionall, *union_, *typeof_bottom, *lengths, *zero, *make_tuple;
 } Terms;
 extern Terms terms;
 

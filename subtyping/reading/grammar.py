@@ -101,7 +101,9 @@ def _rejoined(parts: list[Syntax]) -> list[Syntax]:
 
 def _read_again(source: bytes, start: int, stop: int) -> Syntax:
     span = tree_sitter.Range((0, start), (0, stop), start, stop)
-    return syntax(tree_sitter.Parser(_LANGUAGE, included_ranges=[span]).parse(source).root_node.named_children[0], source)
+    return syntax(
+        tree_sitter.Parser(_LANGUAGE, included_ranges=[span]).parse(source).root_node.named_children[0], source
+    )
 
 
 def _joined(kind: str, parts: list[Syntax]) -> Syntax:

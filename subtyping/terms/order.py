@@ -12,7 +12,7 @@ def _label(term: Term) -> tuple[Any, ...]:
     if type(term) is Data:
         return (0, term.head.name, len(term.parts), term.head.key)
     if type(term) is Tuple:
-        return (0, "Tuple", len(term.parts), f"{len(term.elements):9}")
+        return (0, "Tuple", len(term.parts), "", len(term.elements))
     if type(term) is Where:
         return (1, term.head.name if term.head else "", term.usage)
     if type(term) is Value:
@@ -33,9 +33,9 @@ def compare(left: Term, right: Term) -> int:
         first, second = _label(left), _label(right)
         if first != second:
             return -1 if first < second else 1
-        for pair in zip(left.parts, right.parts, strict=True):
-            if pair[0] is not pair[1]:
-                left, right = pair
+        for one, other in zip(left.parts, right.parts):
+            if one is not other:
+                left, right = one, other
                 break
         else:
             break

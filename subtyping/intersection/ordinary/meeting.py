@@ -1,0 +1,375 @@
+"""Walks the two types, and works out a value or bounds for each variable."""
+
+import contextlib
+import itertools
+from collections.abc import Callable
+from typing import Final
+
+from ...errors import InvalidType
+from ...relation.screens import are_disjoint_by_name
+from ...solver import Judge
+from ...terms import intern
+from ...terms.build import make_union
+from ...terms.builtins import KIND_HEADS
+from ...terms.intern import ANY, BOTTOM, TUPLE_HEAD, TYPE_HEAD
+from ...terms.nodes import CONCRETE, Bound, Data, Term, Tuple, Union, Value, Where
+from ...terms.occurrences import Usage
+from ..generalizing import named_in_bounds
+from .cells import Cell, NotOrdinary, Ref, Row, Scope, cell_of, cells_in, give_up, resolved
+from .writing import bound_in, union_of, whole, written
+
+_PART: Final = intern.where(BOTTOM, ANY, intern.bound(0), "S")
+
+
+class _Empty(Exception):
+    pass
+
+
+def meet_ordinary(judge: Judge, meet: Callable[[Term, Term], Term], left: Term, right: Term) -> Term | None:
+    """`meet` intersects the parts that have no variable of the whole."""
+    try:
+        return _Pass(judge, meet).of(left, right)
+    except _Empty:
+        return BOTTOM
+    except (NotOrdinary, InvalidType):
+        return None
+
+
+def _ceiling(ref: Ref) -> Ref:
+    """The upper bound that a variable was written with, or any other type itself."""
+    cell = cell_of(ref)
+    return (cell.binder.upper, ref[1][ref[1].index(cell) + 1 :]) if cell else ref
+
+
+def _without_idle(ref: Ref) -> Ref:
+    """A variable that is used once, by itself or as a member of a union, says no more than its bound."""
+    term, scope = ref
+    if type(term) is Bound:
+        return _without_idle(_ceiling(ref)) if scope[term.index].binder.usage == Usage.ONCE else ref
+    if type(term) is Union and term.loose:
+        members = [_without_idle((member, scope))[0] if type(member) is Bound else member for member in term.parts]
+        return ref if any(member.loose for member in members) else (make_union(members), ())
+    return ref
+
+
+def _telling_length(row: Tuple, scope: Scope) -> Ref | None:
+    """None if any length will do, as for a variable that has no other use."""
+    if row.length is None:
+        return None
+    cell = cell_of((row.length, scope))
+    if cell and cell.binder.body is row and cell.binder.upper is ANY and cell.binder.lower is BOTTOM:
+        if not any(part.loose & 1 for part in row.parts[:-1]):
+            return None
+    return row.length, scope
+
+
+def _takes_all(term: Term) -> bool:
+    """Whether this is a bare name. With declared bounds it is not enough, as a signature's variable may be wider."""
+    if term.head is None or term is not term.head.wrapper:
+        return False
+    return all(own.upper is ANY and own.lower is BOTTOM for own in term.head.parameters)
+
+
+def _are_apart(one: Ref, other: Ref) -> bool:
+    ours, theirs = (intern.members(intern.core(_ceiling(ref)[0])) for ref in (one, other))
+    return all(are_disjoint_by_name(first, second) for first in ours for second in theirs)
+
+
+def _may_name_types(term: Term) -> bool:
+    """A type is of its kind and of its `Type{...}` at once, which a diagonal variable can tell apart."""
+    if type(term) in (Union, Tuple):
+        return any(map(_may_name_types, term.parts))
+    return term.head in (None, TYPE_HEAD, TUPLE_HEAD) or term.head in KIND_HEADS
+
+
+class _Pass:
+    def __init__(self, judge: Judge, meet: Callable[[Term, Term], Term]) -> None:
+        self._judge, self._meet_closed = judge, meet
+        self._cells: list[Cell] = []
+        self._floor = 0  # the variables before this one are outside the bounds that are being met
+        self._tuples = 0
+        # Places where an invariant variable stands by itself. They wait until the parameters have been unified.
+        self._waiting: list[tuple[list[Row | Ref], int, Ref, Ref]] = []
+
+    def of(self, left: Term, right: Term) -> Term:
+        found = self._by_shape((left, ()), (right, ())) or give_up()
+        for elements, position, one, other in self._waiting:
+            elements[position] = self._settled(one, other)
+        self._settle_bounds(0)
+        self._judge.spend(len(self._cells))
+        return whole(found)
+
+    def _entered(self, ref: Ref) -> Ref:
+        term, scope = ref
+        while type(term) is Where:
+            if term.usage and (term.lower is not BOTTOM or named_in_bounds(term.body) & 1):
+                give_up()
+            self._cells.append(Cell(term, scope, len(self._cells)))
+            term, scope = term.body, (self._cells[-1], *scope)
+        return term, scope
+
+    def _meet(self, left: Ref, right: Ref) -> Row | Ref | None:
+        """None if the place has to wait."""
+        left, right = _without_idle(left) if left[0].loose else left, _without_idle(right) if right[0].loose else right
+        if left[0] is ANY or right[0] is ANY:
+            return right if left[0] is ANY else left
+        if left[0].loose or right[0].loose:
+            return self._by_shape(left, right)
+        found = self._meet_closed(left[0], right[0])
+        if found is BOTTOM:
+            raise _Empty
+        return found, ()
+
+    def _by_shape(self, left: Ref, right: Ref) -> Row | Ref | None:
+        if type(left[0]) is Bound or type(right[0]) is Bound:
+            return self._meet_variable(*((left, right) if type(left[0]) is Bound else (right, left)))
+        low, high = left[0].head, right[0].head
+        if low is None or high is None:
+            union, other = (left, right) if low is None else (right, left)
+            members, name = intern.members(intern.core(union[0])), other[0].head
+            near = [m for m in members if not (name and m.head) or m.head in name.ancestors or name in m.head.ancestors]
+            if not near:
+                raise _Empty
+            if name and len(near) == 1 and near[0].head:
+                # The variables of the members that go are no longer held to anything, as they were not in this one.
+                return self._meet((near[0], self._entered(union)[1]), other)
+            found = self._meet_members(left, right)
+            if found[0] is BOTTOM:
+                raise _Empty
+            return found
+        if high not in low.ancestors:
+            if low not in high.ancestors:
+                raise _Empty
+            left, right, low, high = right, left, high, low
+        if low in KIND_HEADS:
+            give_up()
+        (first, ours), (second, theirs) = self._entered(left), self._entered(right)
+        if type(first) is Tuple and type(second) is Tuple:
+            if len(first.elements) < len(second.elements):
+                return self._meet_tuples(second, theirs, first, ours)
+            return self._meet_tuples(first, ours, second, theirs)
+        sources = first.parts if low is high else low.passes.get(high, ())
+        if len(sources) != len(second.parts):
+            give_up()
+        for source, part in zip(sources, second.parts):
+            if isinstance(source, int):
+                source = first.parts[source]
+            elif low is not high and source.loose:
+                give_up()
+            if source is not part or part.loose:
+                self._unify((source, ours), (part, theirs))
+        return first, ours
+
+    def _meet_variable(self, variable: Ref, other: Ref) -> Ref | None:
+        cell, rival = cell_of(variable), cell_of(other)
+        assert cell is not None
+        if not cell.is_diagonal or (rival and not rival.is_diagonal):
+            return None
+        if rival:
+            self._unify(variable, other)
+        elif _may_name_types(other[0]):
+            give_up()
+        else:
+            (cell_of(resolved(variable)) or cell).uppers.append(other)
+        return variable
+
+    def _settled(self, one: Ref, other: Ref) -> Ref:
+        one, other = resolved(one), resolved(other)
+        if not (one[0].loose or other[0].loose) and Value not in (type(one[0]), type(other[0])):
+            found = self._meet_closed(one[0], other[0])
+            return (found, ()) if found is not BOTTOM else give_up()
+        for variable, bound in (one, other), (other, one):
+            if (cell := cell_of(variable)) and not cell.is_diagonal:
+                uppers = [upper for upper, _ in cell.uppers if not (upper.loose or bound[0].loose)]
+                if cell is cell_of(bound) or any(self._judge.holds(upper, bound[0]) for upper in uppers):
+                    return variable
+                if bound[0].flags & CONCRETE and cell.lower[0] is BOTTOM and not _may_name_types(bound[0]):
+                    cell.lower = bound
+                    return bound
+                if cell.lower[0] is BOTTOM and not (bound[0].loose or _may_name_types(bound[0])):
+                    # No type says "in both T and X", but a new variable below both does.
+                    self._cells.append(part := Cell(_PART, (), len(self._cells)))
+                    part.uppers, cell.lower = [bound, *cell.uppers], (intern.bound(0), (part,))
+                    return cell.lower
+        give_up()
+
+    def _meet_tuples(self, left: Tuple, ours: Scope, right: Tuple, theirs: Scope) -> Row:
+        """`left` has no fewer fixed elements."""
+        self._tuples += 1
+        surplus, slots, tail = len(left.elements) - len(right.elements), right.elements, right.tail
+        if surplus:
+            if tail is None:
+                raise _Empty
+            # Each use would need variables of its own.
+            if surplus > 1 and tail.loose and type(tail) not in (Bound, Data):
+                give_up()
+            slots += (tail,) * surplus
+        row = Row([], None, None)
+        for position, (element, slot) in enumerate(zip(left.elements, slots)):
+            if element is slot and not element.loose:
+                row.elements.append((element, ()))
+                continue
+            found = self._meet((element, ours), (slot, theirs))
+            row.elements.append(found or (ANY, ()))
+            if found is None:
+                self._waiting.append((row.elements, position, (element, ours), (slot, theirs)))
+        if left.tail is None or tail is None:
+            for length, scope, count in (left.length, ours, 0), (right.length, theirs, surplus):
+                if length:
+                    self._unify((length, scope), (intern.integer(count), ()))
+        else:
+            lengths = [ref for side in ((left, ours), (right, theirs)) if (ref := _telling_length(*side))]
+            if surplus and _telling_length(right, theirs):
+                give_up()
+            if len(lengths) > 1:
+                self._unify(*lengths)
+            fixed = [(element, ours) for element in left.elements] + [(slot, theirs) for slot in slots]
+            rest = self._meet_many((left.tail, ours), (tail, theirs), fixed)
+            if rest[0] is not BOTTOM:
+                row.tail, row.length = rest, lengths[0] if lengths else None
+            elif BOTTOM in (resolved((left.tail, ours))[0], resolved((tail, theirs))[0]):
+                give_up()  # subtyping does not take a run of `Union{}` for an empty one
+            elif lengths:
+                self._unify(lengths[0], (intern.integer(0), ()))
+        return row
+
+    def _meet_many(self, one: Ref, other: Ref, fixed: list[Ref]) -> Ref:
+        """The element of two Varargs. There may be none, so it must ask nothing of a variable used elsewhere."""
+        for variable, bound in (one, other), (other, one):
+            cell, rival = cell_of(variable), cell_of(bound)
+            if not cell or not cell.is_diagonal or cell.value or self._tuples > 1 or cell in cells_in([*fixed]):
+                continue
+            # It has no other use, so it can be whatever the other side asks, and `Union{}` if there is no element.
+            if rival and cell_of(resolved(bound)) and rival.is_diagonal:
+                if all(self._is_surely_below(resolved(bound), upper) for upper in cell.uppers):
+                    return bound
+            elif not (rival or self._is_surely_below(variable, bound) or _are_apart(one, other)):
+                return self._meet_variable(variable, bound) or give_up()
+        return self._meet_bounds(resolved(one), resolved(other))
+
+    def _unify(self, kept: Ref, other: Ref) -> None:
+        kept, other = resolved(kept), resolved(other)
+        cell, rival = cell_of(kept), cell_of(other)
+        if cell and rival:
+            if rival.serial < self._floor <= cell.serial:
+                cell.value = other
+            elif cell is rival:
+                pass
+            elif cell.serial < self._floor:
+                rival.value = kept if rival.serial >= self._floor else give_up()
+            else:
+                if rival.lower[0] is not BOTTOM:
+                    cell.lower = rival.lower if cell.lower[0] is BOTTOM else give_up()
+                cell.uppers += rival.uppers
+                rival.value, rival.uppers, rival.lower = kept, [], (BOTTOM, ())
+        elif free := cell or rival:
+            value = other if cell else kept
+            if free.serial < self._floor or (value[0].loose and free in cells_in([value])):
+                give_up()
+            free.value = value
+        elif not (kept[0].loose or other[0].loose):
+            if not self._judge.equal(kept[0], other[0]):
+                raise _Empty
+        elif type(kept[0]) is Data and type(other[0]) is Data:
+            if kept[0].head is not other[0].head:
+                raise _Empty
+            for one, two in zip(kept[0].parts, other[0].parts):
+                self._unify((one, kept[1]), (two, other[1]))
+        else:
+            give_up()
+
+    def _closed(self, ref: Ref) -> Term:
+        return ref[0] if not ref[0].loose else give_up() if cells_in([ref]) else written(ref, [])
+
+    def _settle_bounds(self, first: int) -> None:
+        """Holds each value to its bounds, which can give others a value, and then makes one bound of each rest."""
+        while valued := [
+            cell for cell in self._cells[first:] if cell.value and (cell.uppers or cell.lower[0] is not BOTTOM)
+        ]:
+            for cell in valued:
+                assert cell.value
+                uppers, lower, cell.uppers, cell.lower = cell.uppers, cell.lower, [], (BOTTOM, ())
+                if lower[0] is not BOTTOM and not self._judge.holds(self._closed(lower), self._closed(cell.value)):
+                    raise _Empty
+                for upper in uppers:
+                    self._require_below(resolved(cell.value), resolved(upper))
+        for cell in self._cells[first:]:
+            if not cell.value and (len(cell.uppers) > 1 or cell.is_diagonal or cell.lower[0] is not BOTTOM):
+                self._merge_bounds(cell)
+
+    def _require_below(self, value: Ref, upper: Ref) -> None:
+        if value[0] is BOTTOM or upper[0] is ANY:
+            return
+        if not ((value[0].loose or upper[0].loose) and cells_in([value, upper])):
+            if not self._judge.holds(written(value, []), written(upper, [])):
+                raise _Empty
+        elif not self._is_surely_below(value, upper):
+            name, members = value[0].head, intern.members(upper[0])
+            if type(value[0]) is not Data or not name or name is TYPE_HEAD or not all(m.head for m in members):
+                give_up()
+            if not (above := [member for member in members if member.head in name.ancestors]):
+                raise _Empty
+            # For a name with all its parameters, to share a value with a name above it is to be below that.
+            self._by_shape(value, (above[0], upper[1])) if len(above) == 1 else give_up()
+
+    def _is_surely_below(self, low: Ref, high: Ref) -> bool:
+        """Whatever the variables turn out to be."""
+        if high[0] is ANY:
+            return True
+        if cell := cell_of(low):
+            is_same = cell is cell_of(high)
+            return is_same or any(
+                self._is_surely_below(resolved(upper), high) for upper in cell.uppers if type(upper[0]) is not Bound
+            )
+        if high[0].loose or type(high[0]) is Value or type(low[0]) is Value:
+            return False
+        if not low[0].loose:
+            return self._judge.holds(low[0], high[0])
+        names = [member.head for member in intern.members(high[0]) if _takes_all(member)]
+        return all(
+            m.head and any(name in m.head.ancestors for name in names) for m in intern.members(intern.core(low[0]))
+        )
+
+    def _merge_bounds(self, cell: Cell) -> None:
+        if cell.is_diagonal and any(_may_name_types(bound[0]) for bound in cell.uppers):
+            give_up()
+        upper = cell.uppers[0] if cell.uppers else (ANY, ())
+        for bound in cell.uppers[1:]:
+            upper = self._meet_bounds(resolved(upper), resolved(bound))
+        cell.uppers = [upper]
+        if cell.lower[0] is not BOTTOM and not self._is_surely_below(cell.lower, upper):
+            if not self._judge.holds(self._closed(cell.lower), self._closed(upper)):
+                give_up()
+        if not upper[0].loose and (upper[0] is cell.lower[0] or (cell.is_diagonal and upper[0].flags & CONCRETE)):
+            cell.value, cell.uppers, cell.lower = upper, [], (BOTTOM, ())
+
+    def _meet_bounds(self, one: Ref, other: Ref) -> Ref:
+        """What lies below them may be empty, so this must ask nothing of any variable outside them."""
+        if not ((one[0].loose or other[0].loose) and cells_in([one, other])):
+            ends = written(one, []), written(other, [])
+            return give_up() if Value in map(type, ends) else self._meet_closed(*ends), ()
+        for low, high in (one, other), (other, one):
+            if self._is_surely_below(low, high):
+                return low
+        return (BOTTOM, ()) if _are_apart(one, other) else self._meet_members(one, other)
+
+    def _meet_members(self, one: Ref, other: Ref) -> Ref:
+        """Each pair of members by itself, with variables of its own. It gives up if one asks something of another."""
+        around, pieces, outer_floor = list(cells_in([one, other])), [], self._floor
+        if one[0] is other[0] and written(one, around) is written(other, around):
+            return one
+        for first, second in itertools.product(*[intern.members(intern.core(ref[0])) for ref in (one, other)]):
+            if are_disjoint_by_name(first, second):
+                continue
+            if not {None, TUPLE_HEAD}.isdisjoint([first.head, second.head]):
+                give_up()
+            self._floor = len(self._cells)
+            with contextlib.suppress(_Empty):
+                found = self._by_shape((first, self._entered(one)[1]), (second, self._entered(other)[1])) or give_up()
+                self._settle_bounds(self._floor)
+                own = [cell for cell in cells_in([found]) if cell.serial >= self._floor]
+                pieces.append(bound_in(found, around, own))
+            self._judge.spend()
+            del self._cells[self._floor :]
+        self._floor = outer_floor
+        return union_of(pieces), tuple(reversed(around))
