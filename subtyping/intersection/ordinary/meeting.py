@@ -183,14 +183,19 @@ class _Pass:
                 uppers = [upper for upper, _ in cell.uppers if not (upper.loose or bound[0].loose)]
                 if cell is cell_of(bound) or any(self._judge.holds(upper, bound[0]) for upper in uppers):
                     return variable
-                if bound[0].flags & CONCRETE and cell.lower[0] is BOTTOM and not _may_name_types(bound[0]):
-                    cell.lower = bound
-                    return bound
-                if cell.lower[0] is BOTTOM and not (bound[0].loose or _may_name_types(bound[0])):
+                if (
+                    cell.lower[0] is not BOTTOM
+                    or bound[0].loose
+                    or type(bound[0]) is Value
+                    or _may_name_types(bound[0])
+                ):
+                    continue
+                if not bound[0].flags & CONCRETE:
                     # No type says "in both T and X", but a new variable below both does.
                     self._cells.append(part := Cell(_PART, (), len(self._cells)))
-                    part.uppers, cell.lower = [bound, *cell.uppers], (intern.bound(0), (part,))
-                    return cell.lower
+                    part.uppers, bound = [bound, *cell.uppers], (intern.bound(0), (part,))
+                cell.lower = bound
+                return bound
         give_up()
 
     def _meet_tuples(self, left: Tuple, ours: Scope, right: Tuple, theirs: Scope) -> Row:
