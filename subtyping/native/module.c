@@ -122,12 +122,14 @@ static PyObject *plain_meet(PyObject *Py_UNUSED(module), PyObject *const *argume
     if (!are_two_types(arguments, count)) Py_RETURN_NONE;
     trim();
     PyObject *left = arguments[0], *right = arguments[1], *found = lesser(left, right);
-    if (found != Py_False || !is(left, TUPLE) || !is(right, TUPLE) || optional(left, F_TAIL) || optional(right, F_TAIL))
+    if (found != Py_False || !is(left, TUPLE) || !is(right, TUPLE) || (optional(left, F_TAIL) && optional(right, F_TAIL)))
         return Py_NewRef(found);
+    if (optional(left, F_TAIL)) left = arguments[1], right = arguments[0];
+    if (optional(right, F_LENGTH)) Py_RETURN_FALSE;
     PyObject *ours = GET(left, F_ELEMENTS), *theirs = GET(right, F_ELEMENTS), *elements = PyTuple_New(COUNT(ours));
     if (!elements) return NULL;
-    for (Py_ssize_t n = 0; n < COUNT(ours); n++) { /* as many as `theirs`, or they would be plainly disjoint */
-        found = lesser(AT(ours, n), AT(theirs, n));
+    for (Py_ssize_t n = 0; n < COUNT(ours); n++) { /* the lengths agree, or the two would be plainly disjoint */
+        found = lesser(AT(ours, n), n < COUNT(theirs) ? AT(theirs, n) : GET(right, F_TAIL));
         if (found == terms.bottom || kind_of(found) == OTHER) {
             Py_DECREF(elements);
             return Py_NewRef(found == terms.bottom ? found : Py_False);

@@ -27,11 +27,19 @@ def _label(term: Term) -> tuple[Any, ...]:
     return (6, len(term.parts))
 
 
+def _are_alike(left: Term, right: Term) -> bool:
+    """The usual ways for two labels to be equal, without making them."""
+    if type(left) is Where and type(right) is Where:
+        return left.head is right.head and left.usage is right.usage
+    if type(left) is Tuple and type(right) is Tuple:
+        return len(left.parts) == len(right.parts) and len(left.elements) == len(right.elements)
+    return type(left) is Data and type(right) is Data and left.head is right.head
+
+
 def compare(left: Term, right: Term) -> int:
     """Interning means that only the first differing part needs a visit."""
     while left is not right:
-        first, second = _label(left), _label(right)
-        if first != second:
+        if not _are_alike(left, right) and (first := _label(left)) != (second := _label(right)):
             return -1 if first < second else 1
         for one, other in zip(left.parts, right.parts):
             if one is not other:

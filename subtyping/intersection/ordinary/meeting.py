@@ -12,7 +12,7 @@ from ...terms import intern
 from ...terms.build import make_union
 from ...terms.builtins import KIND_HEADS
 from ...terms.intern import ANY, BOTTOM, TUPLE_HEAD, TYPE_HEAD
-from ...terms.nodes import CONCRETE, Bound, Data, Term, Tuple, Union, Value, Where
+from ...terms.nodes import CONCRETE, IRREGULAR, Bound, Data, Term, Tuple, Union, Value, Where
 from ...terms.occurrences import Usage
 from ..generalizing import named_in_bounds
 from .cells import Cell, NotOrdinary, Ref, Row, Scope, cell_of, cells_in, give_up, resolved
@@ -75,6 +75,20 @@ def _are_apart(one: Ref, other: Ref) -> bool:
     return all(are_disjoint_by_name(first, second) for first in ours for second in theirs)
 
 
+def _differ_in_a_parameter(one: Term, other: Term) -> bool:
+    """As a vector and a matrix do, whatever their variables are."""
+    low, high = intern.core(one), intern.core(other)
+    if type(low) is not Data or type(high) is not Data:
+        return False
+    if high.head not in low.head.ancestors:
+        low, high = high, low
+    for source, part in zip(low.parts if low.head is high.head else low.head.passes.get(high.head, ()), high.parts):
+        own = low.parts[source] if isinstance(source, int) else source
+        if own is not part and not (own.flags | part.flags) & IRREGULAR:
+            return True
+    return False
+
+
 def _may_name_types(term: Term) -> bool:
     """A type is of its kind and of its `Type{...}` at once, which a diagonal variable can tell apart."""
     if type(term) in (Union, Tuple):
@@ -128,6 +142,8 @@ class _Pass:
             union, other = (left, right) if low is None else (right, left)
             members, name = intern.members(intern.core(union[0])), other[0].head
             near = [m for m in members if not (name and m.head) or m.head in name.ancestors or name in m.head.ancestors]
+            if name and len(near) > 1:
+                near = [member for member in near if not _differ_in_a_parameter(member, other[0])]
             if not near:
                 raise _Empty
             if name and len(near) == 1 and near[0].head:
