@@ -1,8 +1,9 @@
 """The allowance of work for one query."""
 
-from .. import native, tuning
+from .. import tuning
 from ..errors import InvalidType, LimitReached
 from ..limits import DEFAULT_STEPS
+from ..native import IS_IN_USE
 
 
 class Budget:
@@ -28,7 +29,7 @@ class Meter:
     def __init__(self, limit: int | None = None) -> None:
         """With a limit, somebody counts the steps, and they must not depend on whether the native path was built."""
         self.limit = DEFAULT_STEPS if limit is None else limit
-        self.native_tries = tuning.NATIVE_MISSES if limit is None and native.IS_IN_USE else 0
+        self.native_tries = tuning.NATIVE_MISSES if IS_IN_USE and limit is None else 0
         self.steps = self.memo_hits = self.z3_calls = 0
 
     def spend(self, steps: int = 1) -> None:

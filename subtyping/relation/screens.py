@@ -89,6 +89,34 @@ def erased(term: Term, scope: Binders) -> Scoped:
             return term, scope if term.loose else None
 
 
+def escapes(
+    left: Term, right: Term, ours: Binders = None, theirs: Binders = None, depth: int = tuning.SCREEN_DEPTH + 1
+) -> bool:
+    """Whether some member of `left` is plainly outside `right`, judging variables by their upper bounds."""
+    if right is ANY or (left is right and not left.loose):
+        return False
+    if type(left) is not Data:
+        left, ours = erased(left, ours)
+    if type(right) is not Data:
+        right, theirs = erased(right, theirs)
+    if type(left) is Union and depth:
+        return any(escapes(member, right, ours, theirs, depth - 1) for member in left.parts[: tuning.SCREENED_MEMBERS])
+    if left.head is not right.head or (type(left) is not Data and type(left) is not Tuple) or not depth:
+        return clashes(left, right)
+    if type(left) is Tuple and type(right) is Tuple:
+        if lengths_clash(left, right):
+            return True
+        pairs = zip(left.elements[: tuning.SCREENED_WIDTH], right.elements)
+    else:
+        pairs = zip(left.parts, right.parts)
+    for first, second in pairs:
+        if first is not second and type(left) is Data and not (first.flags | second.flags) & IRREGULAR:
+            return True
+        if escapes(first, second, ours, theirs, depth - 1):
+            return True
+    return False
+
+
 def plainly_disjoint(
     left: Term, right: Term, ours: Binders = None, theirs: Binders = None, depth: int = tuning.SCREEN_DEPTH
 ) -> bool:

@@ -12,7 +12,7 @@ from typing import Final, TypeVar
 from .. import native, tuning
 from ..caches import memo_table, nested
 from ..relation import rules
-from ..relation.screens import clashes, may_hide_variable
+from ..relation.screens import clashes, escapes, may_hide_variable
 from ..terms import intern
 from ..terms.builtins import KIND_HEADS, inherited_parameters, kind_of
 from ..terms.intern import ANY, TYPE_HEAD
@@ -139,7 +139,8 @@ class Solver(Judge):
             return self._union(left, right)
         if type(left) is Where and (verdict := match_unopened(self, left, right)) is not None:
             return verdict
-        if clashes(left, right):
+        is_small = left.size <= tuning.MATCHED_SIZE and right.size <= tuning.MATCHED_SIZE
+        if escapes(left, right) if is_small else clashes(left, right):
             return False
         if type(left) is Where:
             return self.holds(self._opened(left, right), right)
@@ -168,12 +169,13 @@ class Solver(Judge):
         return True
 
     def _tuple(self, left: Tuple, right: Tuple) -> bool:
-        slots = right.elements
-        if left.tail is not None or len(slots) != len(left.elements):
+        slots, count = right.elements, len(left.elements)
+        if left.tail is not None or len(slots) != count:
             if not rules.fits_lengths(left, right) or (left.tail and not self.holds(left.tail, right.tail or ANY)):
                 return False
             slots = rules.slots(left, right)
-        self.steps += len(slots) // 16
+        if count >= 16:
+            self.steps += count // 16
         for element, slot in zip(left.elements, slots):
             if element is not slot and slot is not ANY and not self.holds(element, slot):
                 return False

@@ -284,6 +284,8 @@ class Parser:
             while self.token.kind == NAME and self.peek().kind == "." and self.peek(2).kind == NAME:
                 self.position += 2
             if self.token.kind == NAME and self.peek().kind == "{":
+                if "}(" not in self.text:
+                    return False
                 self.advance()
                 self.skip_brackets()
                 return self.touching("(")
