@@ -28,7 +28,7 @@ def _load() -> bool:
     except ImportError:
         return False
     # After a `git pull`, a checkout can still hold the build of an older release.
-    if not all(hasattr(_speedups, name) for name in __all__[1:]):
+    if not all(hasattr(_speedups, name) for name in __all__ if name != "IS_IN_USE"):
         return False
     _speedups.configure(
         (Data, Tuple, Union, Where, Bound, Value),

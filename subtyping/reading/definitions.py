@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import InvalidType
-from ..queries import is_subtype
+from ..queries import is_equivalent
 from ..syntax.evaluator import Meaning, bind, inherit, new_function
 from ..syntax.lexer import spelled_path
 from ..syntax.scope import outline
@@ -290,7 +290,7 @@ class Definitions:
 
 def _are_alike(first: list[object], second: list[object]) -> bool:
     return len(first) == len(second) and all(
-        is_subtype(a, b) and is_subtype(b, a) if isinstance(a, Term) and isinstance(b, Term) else a == b
+        is_equivalent(a, b) if isinstance(a, Term) and isinstance(b, Term) else a == b
         for a, b in zip(first, second, strict=True)
     )
 
