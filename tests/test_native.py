@@ -74,7 +74,7 @@ SHAPES = [
     *["@", "Box{@}", "Box{<:@}", "Box{>:@}", "Type{@}", "Type{<:@}", "Tuple{@,@}", "Tuple{Vararg{@}}", "NTuple{N,@}"],
     *["Union{@,@}", "Duo{@}", "Union{Box{@},@}", "Wrap{@}", "Square{N,@}", "Square{2}", "Of{@}", "View{@}"],
     *["Holder{@}", "Holder{<:@}", "Duo{@,<:Holder{<:@}}", "(Tuple{Q,Q,@} where Q)", "(Union{Box{Q},Duo{Q,@}} where Q)"],
-    *["Holder{Tuple{N,N,@}}", "Holder{Box{@}}"],
+    *["Holder{Tuple{N,N,@}}", "Holder{Box{@}}", "Duo{@,<:Union{Box{@},Tuple{Vararg{@}}}}", "Box{<:Box{<:@}}"],
 ]
 LEAVES = ["T", "T", "T", "S", "S", "Cat", "Dog", "Animal", "Any", "Union{Cat,Dog}", "DataType", "Union{}"]
 
@@ -128,6 +128,22 @@ def ordinary():
 @built
 def test_it_decides_nearly_all_real_signatures(ordinary):
     assert sum(check(*pair) for pair in ordinary["subtype"]) > 1_980
+
+
+@built
+@pytest.mark.parametrize(
+    ("left", "right", "expected"),
+    [
+        ("Ref{<:Val{<:Union{Int8,Int16}}}", "Ref{<:Val{T}} where T", False),
+        (
+            "Tuple{Type{Pair{T,<:Union{Vector{T},Tuple{Vararg{T}}}}},Int} where T",
+            "Tuple{Type{Pair{T,<:Union{Vector{T},Tuple{Vararg{T}}}}},Any} where T",
+            True,
+        ),
+    ],
+)
+def test_it_decides_unions_in_the_bounds_of_parameters(left, right, expected):
+    assert native.decide(parse(left), parse(right)) is expected and check(parse(left), parse(right))
 
 
 def in_one_pass(pairs, monkeypatch):

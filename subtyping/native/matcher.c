@@ -156,7 +156,8 @@ static Verdict equal(Query *query, Match *match, Ref value, Ref pattern);
 static Verdict pin(Query *query, Frame *slot, Ref value) {
     if (is_hidden_from(slot, value)) {
         Frame *hidden = variable(value);
-        return hidden && lower_of(hidden).term == terms.bottom && optional(upper_of(hidden).term, F_HEAD) ? NO : ASK;
+        if (!hidden || lower_of(hidden).term != terms.bottom) return ASK;
+        return upper_of(hidden).term == terms.bottom || may_hide_variable(upper_of(hidden).term) ? ASK : NO;
     }
     if (!slot->value.term) return slot->value = value, YES;
     slot->was_respelled |= value.term != slot->value.term;
@@ -268,12 +269,18 @@ static Verdict nominal(Query *query, Match *match, Ref left, Ref right) {
     return right.term == (kind <= TUPLE ? terms.datatype : kind == WHERE ? terms.unionall : kind == UNION ? of_union : NULL);
 }
 
+/* An alias can give a Vararg a number for its length, or `Union{}` for its element. */
+static bool may_have_fixed_length(Ref row) {
+    Ref tail = resolved(part(row, GET(row.term, F_TAIL)));
+    return optional(row.term, F_LENGTH) || tail.term == terms.bottom || (has_alias(tail) && !is(core(tail.term), DATA));
+}
+
 static Verdict tuples(Query *query, Match *match, Ref left, Path path, Ref right) {
     PyObject *elements = GET(left.term, F_ELEMENTS), *slots = GET(right.term, F_ELEMENTS);
     PyObject *rest = optional(left.term, F_TAIL), *tail = optional(right.term, F_TAIL), *length = optional(right.term, F_LENGTH);
     Py_ssize_t surplus = COUNT(elements) - COUNT(slots);
     Verdict verdict = YES;
-    if (rest && has_alias(left)) return ASK; /* its length may be fixed after all */
+    if (rest && has_alias(left) && may_have_fixed_length(left)) return ASK;
     if (tail ? surplus < 0 : surplus || rest) return NO;
     if (length && rest) {
         PyObject *own = optional(left.term, F_LENGTH);
