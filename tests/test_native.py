@@ -190,6 +190,65 @@ def test_intersections_that_tie_variables_together(left, right, expected):
     assert is_equivalent(intersect(left, right), expected)
 
 
+@pytest.mark.parametrize(
+    ("left", "right", "expected"),
+    [
+        (
+            "Tuple{Type{N}} where {T<:Integer,N<:Complex{T}}",
+            "Tuple{Type{N}} where {T<:Union{Int8,Float64},N<:Complex{T}}",
+            "Tuple{Type{N}} where {T<:Int8,N<:Complex{T}}",
+        ),
+        (
+            "Tuple{Real,Type{N}} where {T,N<:Rational{T}}",
+            "Tuple{N,Type{N}} where N<:Rational",
+            "Tuple{N,Type{N}} where {T<:Integer,N<:Rational{T}}",
+        ),
+        ("Tuple{Ref{N}} where {T<:Real,N<:Set{T}}", "Tuple{Ref{<:Set{String}}}", "Tuple{Ref{Union{}}}"),
+        (
+            "Tuple{Pair{K,D},D} where {K,D}",
+            "Tuple{Pair{K,D},Set{K}} where {K,D}",
+            "Tuple{Pair{K,D},S} where {K,S<:Set{K},D>:S}",
+        ),
+        ("Tuple{Type{Array{T}},Real} where T", "Tuple{Type{Array{T}},Ref{T}} where T<:Real", "Union{}"),
+        (
+            "Tuple{Type{Array{T}},Set} where T<:Real",
+            "Tuple{Type{Array{T}},Set{T}} where T",
+            "Tuple{Type{Array{T}},Set{T}} where T<:Real",
+        ),
+        ("Tuple{Union{Type{P},P}} where P<:Real", "Tuple{Type{Union{}},Vararg{Any}}", "Tuple{Type{Union{}}}"),
+        ("Tuple{DataType}", "Tuple{Type{T}} where T<:Real", "Tuple{Type{<:Real}}"),
+    ],
+)
+def test_shapes_that_packages_use_take_one_pass(left, right, expected):
+    engine = Intersector()
+    assert is_equivalent(meet_ordinary(engine, engine.meet, parse(left), parse(right)), expected)
+    assert is_equivalent(intersect(left, right), expected)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "shared"),
+    [
+        (
+            "Tuple{Ref{N},Ref{T}} where {T,N<:Set{T}}",
+            "Tuple{Ref{<:Set{Int}},Ref}",
+            "Tuple{Ref{Union{}},Ref{String}}",
+        ),
+        (
+            "Tuple{Ref{X},Ref{Y}} where {X,Y<:X}",
+            "Tuple{Ref{Set{<:Val{P}}},Ref{Set{Z}}} where {P,Z<:Val{1}}",
+            "Tuple{Ref{Set{<:Val{2}}},Ref{Set{Union{}}}}",
+        ),
+        (
+            "Tuple{Ref{N}} where {T,N<:Ref{T}}",
+            "Tuple{Ref{<:Union{Ptr{Int},Base.RefValue{Int8}}}}",
+            "Tuple{Ref{Base.RefValue{Int8}}}",
+        ),
+    ],
+)
+def test_a_bound_asks_nothing_of_a_variable_that_has_another_use(left, right, shared):
+    assert all(is_subtype(shared, side) for side in (left, right, intersect(left, right)))
+
+
 @pytest.mark.parametrize("step", ["Vector{%s}", "Ref{<:%s}", "Tuple{Union{%s, Missing}}", "Tuple{%s, T} where T"])
 def test_a_deep_type_goes_to_the_solver(step):
     left, right = "Int", "Real"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from ... import tuning
-from ...terms.intern import ANY
-from ...terms.nodes import Bound, Term, Tuple, Where
+from ...terms.intern import ANY, BOTTOM
+from ...terms.nodes import Bound, Data, Term, Tuple, Where
 from ...terms.occurrences import Usage
 
 
@@ -28,6 +28,19 @@ class Cell:
         while type(inner) is Where:
             bit, inner = bit << 1, inner.body
         return [position for position, part in enumerate(inner.parts) if part.loose & bit]
+
+    def is_lone(self) -> bool:
+        """Whether it has no value and one use, as a parameter, in a place that the pass comes to only once."""
+        term, bit, is_parameter = self.binder.body, 1, False
+        while type(term) is not Bound:
+            is_where = type(term) is Where
+            places = [n for n, part in enumerate(term.parts) if part.loose & bit << (is_where and n == 2)]
+            if len(places) != 1 or (is_parameter and type(term) is not Data):
+                return False
+            if (type(term) is Tuple and places[0] >= len(term.elements)) or (is_where and not places[0]):
+                return False
+            term, bit, is_parameter = term.parts[places[0]], bit << (is_where and places[0] == 2), type(term) is Data
+        return is_parameter and not self.value and self.binder.lower is BOTTOM
 
     def is_of_one_element(self) -> bool:
         core, places = self.binder.core, self.places()

@@ -1,21 +1,19 @@
 """Walks the two types, and works out a value or bounds for each variable."""
 
-import contextlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Final
 
 from ...errors import InvalidType
 from ...relation.screens import are_disjoint_by_name
 from ...solver import Judge
 from ...terms import intern
-from ...terms.build import make_union
 from ...terms.builtins import KIND_HEADS
 from ...terms.intern import ANY, BOTTOM, TUPLE_HEAD, TYPE_HEAD
-from ...terms.nodes import CONCRETE, IRREGULAR, Bound, Data, Term, Tuple, Union, Value, Where
-from ...terms.occurrences import Usage
+from ...terms.nodes import CONCRETE, Bound, Data, Term, Tuple, Value, Where
 from ..generalizing import named_in_bounds
 from .cells import Cell, NotOrdinary, Ref, Row, Scope, cell_of, cells_in, give_up, resolved
+from .shapes import are_apart, lone_cells, may_name_types, near_members, takes_all, telling_length, without_idle
 from .writing import bound_in, union_of, whole, written
 
 _PART: Final = intern.where(BOTTOM, ANY, intern.bound(0), "S")
@@ -33,67 +31,6 @@ def meet_ordinary(judge: Judge, meet: Callable[[Term, Term], Term], left: Term, 
         return BOTTOM
     except (NotOrdinary, InvalidType):
         return None
-
-
-def _ceiling(ref: Ref) -> Ref:
-    """The upper bound that a variable was written with, or any other type itself."""
-    cell = cell_of(ref)
-    return (cell.binder.upper, ref[1][ref[1].index(cell) + 1 :]) if cell else ref
-
-
-def _without_idle(ref: Ref) -> Ref:
-    """A variable that is used once, by itself or as a member of a union, says no more than its bound."""
-    term, scope = ref
-    if type(term) is Bound:
-        return _without_idle(_ceiling(ref)) if scope[term.index].binder.usage == Usage.ONCE else ref
-    if type(term) is Union and term.loose:
-        members = [_without_idle((member, scope))[0] if type(member) is Bound else member for member in term.parts]
-        return ref if any(member.loose for member in members) else (make_union(members), ())
-    return ref
-
-
-def _telling_length(row: Tuple, scope: Scope) -> Ref | None:
-    """None if any length will do, as for a variable that has no other use."""
-    if row.length is None:
-        return None
-    cell = cell_of((row.length, scope))
-    if cell and cell.binder.body is row and cell.binder.upper is ANY and cell.binder.lower is BOTTOM:
-        if not any(part.loose & 1 for part in row.parts[:-1]):
-            return None
-    return row.length, scope
-
-
-def _takes_all(term: Term) -> bool:
-    """Whether this is a bare name. With declared bounds it is not enough, as a signature's variable may be wider."""
-    if term.head is None or term is not term.head.wrapper:
-        return False
-    return all(own.upper is ANY and own.lower is BOTTOM for own in term.head.parameters)
-
-
-def _are_apart(one: Ref, other: Ref) -> bool:
-    ours, theirs = (intern.members(intern.core(_ceiling(ref)[0])) for ref in (one, other))
-    return all(are_disjoint_by_name(first, second) for first in ours for second in theirs)
-
-
-def _differ_in_a_parameter(one: Term, other: Term) -> bool:
-    """As a vector and a matrix do, whatever their variables are."""
-    low, high = intern.core(one), intern.core(other)
-    if type(low) is not Data or type(high) is not Data:
-        return False
-    if high.head not in low.head.ancestors:
-        low, high = high, low
-    for source, part in zip(low.parts if low.head is high.head else low.head.passes.get(high.head, ()), high.parts):
-        own = low.parts[source] if isinstance(source, int) else source
-        if own is not part and not (own.flags | part.flags) & IRREGULAR:
-            return True
-    return False
-
-
-def _may_name_types(term: Term) -> bool:
-    """A type is of its kind and of its `Type{...}` at once, which a diagonal variable can tell apart."""
-    if type(term) in (Union, Tuple):
-        return any(map(_may_name_types, term.parts))
-    return term.head in (None, TYPE_HEAD, TUPLE_HEAD) or term.head in KIND_HEADS
 
 
 class _Pass:
@@ -124,7 +61,7 @@ class _Pass:
 
     def _meet(self, left: Ref, right: Ref) -> Row | Ref | None:
         """None if the place has to wait."""
-        left, right = _without_idle(left) if left[0].loose else left, _without_idle(right) if right[0].loose else right
+        left, right = without_idle(left) if left[0].loose else left, without_idle(right) if right[0].loose else right
         if left[0] is ANY or right[0] is ANY:
             return right if left[0] is ANY else left
         if left[0].loose or right[0].loose:
@@ -140,13 +77,9 @@ class _Pass:
         low, high = left[0].head, right[0].head
         if low is None or high is None:
             union, other = (left, right) if low is None else (right, left)
-            members, name = intern.members(intern.core(union[0])), other[0].head
-            near = [m for m in members if not (name and m.head) or m.head in name.ancestors or name in m.head.ancestors]
-            if name and len(near) > 1:
-                near = [member for member in near if not _differ_in_a_parameter(member, other[0])]
-            if not near:
+            if not (near := near_members(union, other)):
                 raise _Empty
-            if name and len(near) == 1 and near[0].head:
+            if len(near) == 1 and near[0].head:
                 # The variables of the members that go are no longer held to anything, as they were not in this one.
                 return self._meet((near[0], self._entered(union)[1]), other)
             found = self._meet_members(left, right)
@@ -157,9 +90,11 @@ class _Pass:
             if low not in high.ancestors:
                 raise _Empty
             left, right, low, high = right, left, high, low
-        if low in KIND_HEADS:
-            give_up()
         (first, ours), (second, theirs) = self._entered(left), self._entered(right)
+        if low in KIND_HEADS:
+            # No type says "of this kind". The kind is left out, if there is a bound and the variable can learn no more.
+            cell = cell_of((second.parts[0], theirs)) if high is TYPE_HEAD else None
+            return (second, theirs) if cell and cell.uppers and cell.is_lone() else give_up()
         if type(first) is Tuple and type(second) is Tuple:
             if len(first.elements) < len(second.elements):
                 return self._meet_tuples(second, theirs, first, ours)
@@ -183,7 +118,7 @@ class _Pass:
             return None
         if rival:
             self._unify(variable, other)
-        elif _may_name_types(other[0]):
+        elif may_name_types(other[0]):
             give_up()
         else:
             (cell_of(resolved(variable)) or cell).uppers.append(other)
@@ -199,12 +134,7 @@ class _Pass:
                 uppers = [upper for upper, _ in cell.uppers if not (upper.loose or bound[0].loose)]
                 if cell is cell_of(bound) or any(self._judge.holds(upper, bound[0]) for upper in uppers):
                     return variable
-                if (
-                    cell.lower[0] is not BOTTOM
-                    or bound[0].loose
-                    or type(bound[0]) is Value
-                    or _may_name_types(bound[0])
-                ):
+                if cell.lower[0] is not BOTTOM or type(bound[0]) is Value or may_name_types(bound[0]):
                     continue
                 if not bound[0].flags & CONCRETE:
                     # No type says "in both T and X", but a new variable below both does.
@@ -239,8 +169,8 @@ class _Pass:
                 if length:
                     self._unify((length, scope), (intern.integer(count), ()))
         else:
-            lengths = [ref for side in ((left, ours), (right, theirs)) if (ref := _telling_length(*side))]
-            if surplus and _telling_length(right, theirs):
+            lengths = [ref for side in ((left, ours), (right, theirs)) if (ref := telling_length(*side))]
+            if surplus and telling_length(right, theirs):
                 give_up()
             if len(lengths) > 1:
                 self._unify(*lengths)
@@ -264,7 +194,7 @@ class _Pass:
             if rival and cell_of(resolved(bound)) and rival.is_diagonal:
                 if all(self._is_surely_below(resolved(bound), upper) for upper in cell.uppers):
                     return bound
-            elif not (rival or self._is_surely_below(variable, bound) or _are_apart(one, other)):
+            elif not (rival or self._is_surely_below(variable, bound) or are_apart(one, other)):
                 return self._meet_variable(variable, bound) or give_up()
         return self._meet_bounds(resolved(one), resolved(other))
 
@@ -297,6 +227,23 @@ class _Pass:
             for one, two in zip(kept[0].parts, other[0].parts):
                 self._unify((one, kept[1]), (two, other[1]))
         else:
+            self._unify_partly_applied(kept, other)
+
+    def _unify_partly_applied(self, kept: Ref, other: Ref) -> None:
+        """As in `Array{T}`. The parameters that are given must be equal, and the rest then be written alike."""
+        count = len(self._cells)
+        (first, ours), (second, theirs) = self._entered(kept), self._entered(other)
+        if type(first) is not Data or first.head is not second.head or type(second) is not Data:
+            give_up()
+        if any(cell.lower[0] is not BOTTOM for cell in self._cells[count:]):
+            give_up()
+        del self._cells[count:]
+        own, rival = (1 << len(ours) - len(kept[1])) - 1, (1 << len(theirs) - len(other[1])) - 1
+        for one, two in zip(first.parts, second.parts):
+            if not (one.loose & own or two.loose & rival):
+                self._unify((one, ours), (two, theirs))
+        around = list(cells_in([kept, other]))
+        if written(kept, around) is not written(other, around):
             give_up()
 
     def _closed(self, ref: Ref) -> Term:
@@ -326,7 +273,12 @@ class _Pass:
                 raise _Empty
         elif not self._is_surely_below(value, upper):
             name, members = value[0].head, intern.members(upper[0])
-            if type(value[0]) is not Data or not name or name is TYPE_HEAD or not all(m.head for m in members):
+            if (
+                type(value[0]) is not Data
+                or not name
+                or TYPE_HEAD in name.ancestors
+                or not all(m.head for m in members)
+            ):
                 give_up()
             if not (above := [member for member in members if member.head in name.ancestors]):
                 raise _Empty
@@ -346,17 +298,20 @@ class _Pass:
             return False
         if not low[0].loose:
             return self._judge.holds(low[0], high[0])
-        names = [member.head for member in intern.members(high[0]) if _takes_all(member)]
+        names = [member.head for member in intern.members(high[0]) if takes_all(member)]
         return all(
             m.head and any(name in m.head.ancestors for name in names) for m in intern.members(intern.core(low[0]))
         )
 
     def _merge_bounds(self, cell: Cell) -> None:
-        if cell.is_diagonal and any(_may_name_types(bound[0]) for bound in cell.uppers):
+        if cell.is_diagonal and any(may_name_types(bound[0]) for bound in cell.uppers):
             give_up()
         upper = cell.uppers[0] if cell.uppers else (ANY, ())
+        # With a lower bound, the upper ones may have been copied to another variable.
+        is_own = len(cell.uppers) > 1 and cell.lower[0] is BOTTOM and cell.binder is not _PART
+        lone = [found for bound in cell.uppers for found in lone_cells(bound)] if is_own else []
         for bound in cell.uppers[1:]:
-            upper = self._meet_bounds(resolved(upper), resolved(bound))
+            upper = self._meet_bounds(resolved(upper), resolved(bound), lone)
         cell.uppers = [upper]
         if cell.lower[0] is not BOTTOM and not self._is_surely_below(cell.lower, upper):
             if not self._judge.holds(self._closed(cell.lower), self._closed(upper)):
@@ -364,33 +319,54 @@ class _Pass:
         if not upper[0].loose and (upper[0] is cell.lower[0] or (cell.is_diagonal and upper[0].flags & CONCRETE)):
             cell.value, cell.uppers, cell.lower = upper, [], (BOTTOM, ())
 
-    def _meet_bounds(self, one: Ref, other: Ref) -> Ref:
-        """What lies below them may be empty, so this must ask nothing of any variable outside them."""
+    def _meet_bounds(self, one: Ref, other: Ref, lone: Sequence[Cell] = ()) -> Ref:
+        """What lies below them may be empty, so this must ask nothing of any variable outside them but `lone`."""
         if not ((one[0].loose or other[0].loose) and cells_in([one, other])):
             ends = written(one, []), written(other, [])
             return give_up() if Value in map(type, ends) else self._meet_closed(*ends), ()
         for low, high in (one, other), (other, one):
             if self._is_surely_below(low, high):
                 return low
-        return (BOTTOM, ()) if _are_apart(one, other) else self._meet_members(one, other)
+        return (BOTTOM, ()) if are_apart(one, other) else self._meet_members(one, other, lone)
 
-    def _meet_members(self, one: Ref, other: Ref) -> Ref:
+    def _meet_members(self, one: Ref, other: Ref, lone: Sequence[Cell] = ()) -> Ref:
         """Each pair of members by itself, with variables of its own. It gives up if one asks something of another."""
         around, pieces, outer_floor = list(cells_in([one, other])), [], self._floor
         if one[0] is other[0] and written(one, around) is written(other, around):
             return one
-        for first, second in itertools.product(*[intern.members(intern.core(ref[0])) for ref in (one, other)]):
-            if are_disjoint_by_name(first, second):
-                continue
+        everything = itertools.product(*[intern.members(intern.core(ref[0])) for ref in (one, other)])
+        pairs = [pair for pair in everything if not are_disjoint_by_name(*pair)]
+        # A variable that is nowhere else can be whatever one pair asks, though not what two do.
+        lent = {cell: cell.serial for cell in around if len(pairs) == 1 and cell in lone and cell.serial >= outer_floor}
+        for first, second in pairs:
             if not {None, TUPLE_HEAD}.isdisjoint([first.head, second.head]):
                 give_up()
             self._floor = len(self._cells)
-            with contextlib.suppress(_Empty):
+            for cell in lent:
+                cell.serial = len(self._cells)
+                self._cells.append(cell)
+            try:
                 found = self._by_shape((first, self._entered(one)[1]), (second, self._entered(other)[1])) or give_up()
                 self._settle_bounds(self._floor)
+                around += self._taken_back(lent)
                 own = [cell for cell in cells_in([found]) if cell.serial >= self._floor]
                 pieces.append(bound_in(found, around, own))
+            except _Empty:
+                for cell in lent:
+                    cell.value, cell.uppers, cell.lower = (BOTTOM, ()), [], (BOTTOM, ())
             self._judge.spend()
             del self._cells[self._floor :]
         self._floor = outer_floor
         return union_of(pieces), tuple(reversed(around))
+
+    def _taken_back(self, lent: dict[Cell, int]) -> list[Cell]:
+        """The variables that now stand for these. They are bound outside the piece, so they must not depend on it."""
+        ends = {cell: resolved((intern.bound(0), (cell,))) for cell in lent}
+        heirs = {
+            heir: lent[cell] for cell, end in ends.items() if (heir := cell_of(end)) and heir.serial >= self._floor
+        }
+        if any(cell.serial >= self._floor and cell not in heirs for cell in cells_in([*ends.values()])):
+            give_up()
+        for heir, serial in heirs.items():
+            heir.serial = serial
+        return [heir for heir in heirs if heir not in lent]
