@@ -48,7 +48,7 @@ def check(left, right):
     assert native.plainly_disjoint(left, right) == plainly_disjoint(left, right), (left, right)
     verdict = native.decide(left, right)
     assert verdict in (None, in_python.holds(left, right)), (left, right)
-    if plain := native.plain_meet(left, right):
+    if plain := native.meet(left, right):
         assert plain is intersect(left, right, budget=Budget()), (left, right)
     if verdict and (values := native.static_parameters(left, right)) is not None:
         assert values == tuple(value if defined else None for _, value, defined in least_values(in_python, left, right))
@@ -146,6 +146,13 @@ def test_it_decides_unions_in_the_bounds_of_parameters(left, right, expected):
     assert native.decide(parse(left), parse(right)) is expected and check(parse(left), parse(right))
 
 
+@built
+def test_it_intersects_nearly_all_real_signatures_as_python_does(ordinary):
+    found = {pair: native.meet(*pair) for pair in ordinary["intersect"]}
+    assert [pair for pair, term in found.items() if term and term is not intersect(*pair, budget=Budget())] == []
+    assert sum(map(bool, found.values())) > 0.95 * len(found)
+
+
 def in_one_pass(pairs, monkeypatch):
     """Its share of the pairs of which neither holds the other, and each result beside the general one."""
     engine = Intersector()
@@ -153,7 +160,7 @@ def in_one_pass(pairs, monkeypatch):
     quick = {pair: found for pair in pairs if (found := meet_ordinary(engine, engine.meet, *pair))}
     monkeypatch.setattr(tuning, "ORDINARY_SIZE", 0)
     clear_caches()
-    return len(quick) / len(pairs), [(pair, found, intersect(*pair)) for pair, found in quick.items()]
+    return len(quick) / len(pairs), [(pair, found, intersect(*pair, budget=Budget())) for pair, found in quick.items()]
 
 
 def test_one_pass_gives_the_general_intersection(ordinary, monkeypatch):
@@ -222,7 +229,7 @@ def test_intersections_that_tie_variables_together(left, right, expected):
 def test_shapes_that_packages_use_take_one_pass(left, right, expected):
     engine = Intersector()
     assert is_equivalent(meet_ordinary(engine, engine.meet, parse(left), parse(right)), expected)
-    assert is_equivalent(intersect(left, right), expected)
+    assert intersect(parse(left), parse(right)) is intersect(left, right, budget=Budget())
 
 
 @pytest.mark.parametrize(
@@ -261,17 +268,38 @@ def test_the_constants_are_those_of_python():
     source = "".join(path.read_text() for path in Path(native.__file__).parent.glob("*.[ch]"))
     known = {**vars(nodes), **vars(tuning), **Usage.__members__}
     shared = {name: int(value) for name, value in re.findall(r"(\w+) = (\d+)", source) if name in known}
-    assert len(shared) == 9 and shared == {name: known[name] for name in shared}
+    assert len(shared) == 11 and shared == {name: known[name] for name in shared}
 
 
-def test_the_memo_lets_terms_go():
+@pytest.mark.parametrize(
+    "other", ["Pair{<:Any,Set{T}} where T<:Real", "Pair{T,<:Union{Set{T},Ref{T}}} where T", "Pair"]
+)
+def test_the_memos_let_terms_go(other):
     term = apply("Val", 987_654)
-    assert is_subtype(term, parse("Val{<:Any}"))
+    pair = apply("Pair", term)
+    assert is_subtype(pair, parse("Pair{<:Val}")) and is_subtype(intersect(pair, parse(other)), pair)
     gone = weakref.ref(term)
-    del term
+    del term, pair
     clear_caches()
     gc.collect()
     assert gone() is None
+
+
+@pytest.mark.parametrize("count", [20, 24, 25, 39, 41, 65])
+def test_an_intersection_at_the_limits_of_the_native_path_is_that_of_python(count):
+    names = [f"T{n}" for n in range(count)]
+    chain = ",".join(["T0", *(f"{low}<:{high}" for high, low in itertools.pairwise(names))])
+    for left, right in [
+        (
+            f"Tuple{{{','.join(f'Ref{{{name}}}' for name in names)},Real}} where {{{','.join(names)}}}",
+            "Tuple{Ref{Int},Vararg{Any}}",
+        ),
+        ("Tuple{NTuple{N,Int},Val{N}} where N", f"Tuple{{Any,Val{{{count}}}}}"),
+        (f"Tuple{{Ref{{{names[-1]}}},Real}} where {{{chain}}}", "Tuple{Ref{S},S} where S<:Number"),
+        (f"Tuple{{{'Ref{' * count}T{'}' * count},Any}} where T", "Tuple{Ref{S},Set{S}} where S"),
+        (f"{'Tuple{' * count}Real,Int{'}' * count}", f"{'Tuple{' * count}Int,Real{'}' * count}"),
+    ]:
+        assert intersect(parse(left), parse(right)) is intersect(left, right, budget=Budget())
 
 
 def test_is_subtype_is_still_a_plain_function_to_its_users():

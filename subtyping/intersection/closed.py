@@ -42,7 +42,7 @@ class Intersector(Solver):
             return right
         plain = None
         if self.native_tries:
-            if plain := native.plain_meet(left, right):
+            if plain := native.meet(left, right):
                 return plain
             self.native_tries -= plain is None
         if plain is None and are_disjoint_by_name(left, right):
@@ -188,7 +188,7 @@ def intersect(
 ) -> Term:
     """A type that holds everything below both sides. It is `BOTTOM` only if they are disjoint."""
     # This block equals the last line, without its microseconds of set-up.
-    if budget is None and (plain := native.plain_meet(left, right)):
+    if budget is None and (plain := native.meet(left, right)):
         return plain
     return run_query(Intersector, Intersector.meet, as_type(left, universe), "∩", as_type(right, universe), budget)
 

@@ -4,16 +4,16 @@ import os
 from typing import Final, Literal
 
 from ..caches import on_clearing
-from ..terms import builtins, intern
+from ..terms import builtins, intern, order
 from ..terms.nodes import Bound, Data, Head, Term, Tuple, Union, Value, Where
 
-__all__ = ["IS_IN_USE", "decide", "plain_meet", "plainly_disjoint", "static_parameters"]
+__all__ = ["IS_IN_USE", "decide", "meet", "plainly_disjoint", "static_parameters"]
 
 # In the order of `Field` in terms.h.
 _FIELDS: Final = {
-    Term: "parts head flags loose variables",
+    Term: "parts head flags loose variables size uses",
     Tuple: "elements tail length",
-    Where: "lower upper body core usage",
+    Where: "lower upper body core usage name",
     Bound: "index",
     Head: "ancestors passes wrapper",
 }
@@ -35,8 +35,10 @@ def _load() -> bool:
         tuple(vars(kind)[name] for kind, names in _FIELDS.items() for name in names.split()),
         *(intern.ANY, intern.BOTTOM, intern.TYPE_HEAD, *builtins.KINDS, builtins.TYPEOF_BOTTOM),
         tuple(map(intern.integer, range(_LONGEST_VARARG))),
+        tuple(map(intern.bound, range(_LONGEST_VARARG))),
         0,
-        intern.tuple_,
+        intern.PART,
+        *(intern.data, intern.tuple_, intern.union, intern.where, order.compare),
     )
     on_clearing(_speedups.forget)
     return True
@@ -45,7 +47,7 @@ def _load() -> bool:
 IS_IN_USE: Final = _load()
 
 if IS_IN_USE:
-    from ._speedups import decide, plain_meet, plainly_disjoint, static_parameters
+    from ._speedups import decide, meet, plainly_disjoint, static_parameters
 else:
 
     def decide(left: object, right: object, /) -> bool | None:
@@ -54,7 +56,7 @@ else:
     def plainly_disjoint(left: object, right: object, /) -> bool | None:
         return None
 
-    def plain_meet(left: object, right: object, /) -> Term | Literal[False] | None:
+    def meet(left: object, right: object, /) -> Term | Literal[False] | None:
         return None
 
     def static_parameters(call: Term, signature: Term, /) -> tuple[Term, ...] | None:

@@ -67,10 +67,6 @@ static inline Ref resolved(Ref ref) {
     return ref;
 }
 
-static inline uint64_t loose(PyObject *term) {
-    return is_loose(term) ? PyLong_AsUnsignedLongLongMask(GET(term, F_LOOSE)) : 0;
-}
-
 static bool is_same(Ref a, Ref b) {
     if (a.term != b.term) return is(a.term, BOUND) && variable(a) == variable(b);
     for (uint64_t mask = loose(a.term); mask; mask >>= 1, a.scope = a.scope->outer, b.scope = b.scope->outer)
@@ -125,8 +121,6 @@ static bool has_choices(Query *query, Ref left) {
     query->depth--, query->used = used;
     return found;
 }
-
-static bool is_kind(PyObject *term) { return term == terms.datatype || term == terms.unionall || term == terms.union_; }
 
 static bool is_leaf(PyObject *term) {
     return number(term, F_FLAGS) & CONCRETE || is(term, VALUE) || (is(term, DATA) && GET(term, F_HEAD) == terms.type_head);
@@ -520,13 +514,6 @@ static Verdict search(Query *query, Ref left, Ref right) {
     return for_each_member(&match, left, right, query->used);
 }
 
-/* Such as `AbstractArray`: it takes all that has its name or a name below. */
-static bool is_unbounded_name(PyObject *term) {
-    if (!is(term, WHERE) || term != GET(GET(term, F_HEAD), F_WRAPPER)) return false;
-    while (is(term, WHERE) && GET(term, F_LOWER) == terms.bottom && GET(term, F_UPPER) == terms.any) term = GET(term, F_BODY);
-    return is(term, DATA);
-}
-
 static Verdict decide_by_shape(Query *query, Ref left, Ref right) {
     if (is(left.term, TUPLE) && is(right.term, TUPLE)) return tuples(query, NULL, left, ROOT, right);
     if (is(left.term, DATA) && is(right.term, DATA)) {
@@ -568,7 +555,7 @@ static Verdict holds(Query *query, Ref left, Ref right) {
         if (!inherits(low, high)) return NO;
         if (!COUNT(GET(right.term, F_PARTS))) return YES;
     }
-    if (low && high && low != terms.type_head && is_unbounded_name(right.term)) return YES;
+    if (low && high && low != terms.type_head && is(right.term, WHERE) && takes_all(right.term)) return YES;
     /* The elements of signatures meet again and again, and these are the ones that take work. */
     bool is_kept = query->depth && (!high || is(right.term, WHERE)) && !is_loose(left.term) && !is_loose(right.term);
     Verdict verdict = is_kept ? recall(left.term, right.term) : ASK;

@@ -5,6 +5,7 @@
 #include <structmember.h>
 
 Terms terms;
+PyObject *meets;
 
 /* Open addressing, never half full. The answer is the low bit of `right`. An entry holds its two terms. */
 enum { MEMO_BITS = 18, MEMO_SLOTS = 1 << MEMO_BITS, MOST_ENTRIES = MEMO_SLOTS / 16 * 5 };
@@ -27,12 +28,13 @@ static PyObject *forget(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing
         Py_DECREF(entry.left);
         Py_DECREF((PyObject *)(entry.right & ~(uintptr_t)1));
     }
+    PyDict_Clear(meets);
     Py_RETURN_NONE;
 }
 
 /* Called between queries, never inside one. */
 static void trim(void) {
-    if (entries == MOST_ENTRIES) Py_DECREF(forget(NULL, NULL));
+    if (entries == MOST_ENTRIES || PyDict_GET_SIZE(meets) > MOST_ENTRIES / 4) Py_DECREF(forget(NULL, NULL));
 }
 
 Verdict recall(PyObject *left, PyObject *right) {
@@ -108,37 +110,9 @@ static PyObject *call_disjoint(PyObject *Py_UNUSED(module), PyObject *const *arg
     return are_two_types(arguments, count) ? PyBool_FromLong(plainly_disjoint(arguments[0], arguments[1])) : Py_NewRef(Py_None);
 }
 
-/* Borrowed. None to ask the solver, and False if the two overlap and neither is below the other. */
-static PyObject *lesser(PyObject *left, PyObject *right) {
-    if (left == right || right == terms.any) return left;
-    if (left == terms.any) return right;
-    if (plainly_disjoint(left, right)) return terms.bottom;
-    Verdict below = decide(left, right), above = below == ASK ? ASK : decide(right, left);
-    return above == ASK || (below && above) ? Py_None : below ? left : above ? right : Py_False;
-}
-
-/* `lesser`, of the whole or else of each element. */
-static PyObject *plain_meet(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
-    if (!are_two_types(arguments, count)) Py_RETURN_NONE;
+static PyObject *call_meet(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
     trim();
-    PyObject *left = arguments[0], *right = arguments[1], *found = lesser(left, right);
-    if (found != Py_False || !is(left, TUPLE) || !is(right, TUPLE) || (optional(left, F_TAIL) && optional(right, F_TAIL)))
-        return Py_NewRef(found);
-    if (optional(left, F_TAIL)) left = arguments[1], right = arguments[0];
-    if (optional(right, F_LENGTH)) Py_RETURN_FALSE;
-    PyObject *ours = GET(left, F_ELEMENTS), *theirs = GET(right, F_ELEMENTS), *elements = PyTuple_New(COUNT(ours));
-    if (!elements) return NULL;
-    for (Py_ssize_t n = 0; n < COUNT(ours); n++) { /* the lengths agree, or the two would be plainly disjoint */
-        found = lesser(AT(ours, n), n < COUNT(theirs) ? AT(theirs, n) : GET(right, F_TAIL));
-        if (found == terms.bottom || kind_of(found) == OTHER) {
-            Py_DECREF(elements);
-            return Py_NewRef(found == terms.bottom ? found : Py_False);
-        }
-        PyTuple_SET_ITEM(elements, n, Py_NewRef(found));
-    }
-    found = PyObject_CallOneArg(terms.make_tuple, elements);
-    Py_DECREF(elements);
-    return found;
+    return are_two_types(arguments, count) ? meet(arguments[0], arguments[1]) : Py_NewRef(Py_None);
 }
 
 static PyObject *call_parameters(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
@@ -151,9 +125,10 @@ static PyObject *call_parameters(PyObject *Py_UNUSED(module), PyObject *const *a
 
 static PyObject *configure(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *kinds, *fields;
-    if (!PyArg_ParseTuple(arguments, "O!O!OOOOOOOO!OO", &PyTuple_Type, &kinds, &PyTuple_Type, &fields, &terms.any, &terms.bottom,
+    if (!PyArg_ParseTuple(arguments, "O!O!OOOOOOOO!O!OOOOOOO", &PyTuple_Type, &kinds, &PyTuple_Type, &fields, &terms.any, &terms.bottom,
                           &terms.type_head, &terms.datatype, &terms.unionall, &terms.union_, &terms.typeof_bottom,
-                          &PyTuple_Type, &terms.lengths, &terms.zero, &terms.make_tuple))
+                          &PyTuple_Type, &terms.lengths, &PyTuple_Type, &terms.bounds, &terms.zero, &terms.part,
+                          &terms.make_data, &terms.make_tuple, &terms.make_union, &terms.make_where, &terms.compare))
         return NULL;
     if (COUNT(kinds) != OTHER || COUNT(fields) != FIELDS) return PyErr_Format(PyExc_ImportError, "built for another release");
     for (int n = 0; n < FIELDS; n++) {
@@ -170,7 +145,7 @@ static PyMethodDef functions[] = {
     {"configure", configure, METH_VARARGS, NULL},
     {"decide", FAST(call_decide)},
     {"plainly_disjoint", FAST(call_disjoint)},
-    {"plain_meet", FAST(plain_meet)},
+    {"meet", FAST(call_meet)},
     {"static_parameters", FAST(call_parameters)},
     {"in_front_of", in_front_of, METH_VARARGS, NULL},
     {"forget", forget, METH_NOARGS, NULL},
@@ -181,7 +156,7 @@ static PyMethodDef functions[] = {
 PyMODINIT_FUNC PyInit__speedups(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_speedups", .m_size = -1, .m_methods = functions};
     scope_name = PyUnicode_InternFromString("_scope"), universe_name = PyUnicode_InternFromString("universe");
-    PyObject *module = scope_name && universe_name ? PyModule_Create(&definition) : NULL;
+    PyObject *module = scope_name && universe_name && (meets = PyDict_New()) ? PyModule_Create(&definition) : NULL;
     if (module && PyModule_AddType(module, &CallerType) < 0) Py_CLEAR(module);
     return module;
 }

@@ -10,11 +10,6 @@ enum { MOST_BINDERS = 64 };
 typedef struct Binders { PyObject *binder; struct Binders *outer; } Binders;
 typedef struct { Binders cells[MOST_BINDERS]; int used; } Room;
 
-static bool are_disjoint_by_name(PyObject *left, PyObject *right) {
-    PyObject *first = optional(left, F_HEAD), *second = optional(right, F_HEAD);
-    return first && second && !inherits(first, second) && !inherits(second, first);
-}
-
 static PyObject *erased(Room *room, PyObject *term, Binders **scope) {
     for (;;) {
         if (is(term, WHERE)) {
@@ -29,19 +24,12 @@ static PyObject *erased(Room *room, PyObject *term, Binders **scope) {
     }
 }
 
-static Py_ssize_t width(PyObject *term) { return is(term, UNION) ? COUNT(GET(term, F_PARTS)) : 1; }
-static PyObject *member(PyObject *term, Py_ssize_t n) { return is(term, UNION) ? AT(GET(term, F_PARTS), n) : term; }
-
 static bool disjoint(Room *room, PyObject *left, PyObject *right, Binders *ours, Binders *theirs, int depth) {
     if (left == right) return false;
     if (are_disjoint_by_name(left, right)) return true;
     left = erased(room, left, &ours), right = erased(room, right, &theirs);
-    if (GET(left, F_HEAD) != GET(right, F_HEAD) || !optional(left, F_HEAD)) {
-        if (width(left) * width(right) > SCREENED_WIDTH) return false;
-        for (Py_ssize_t n = 0; n < width(left) * width(right); n++)
-            if (!are_disjoint_by_name(member(left, n / width(right)), member(right, n % width(right)))) return false;
-        return true;
-    }
+    if (GET(left, F_HEAD) != GET(right, F_HEAD) || !optional(left, F_HEAD))
+        return width(left) * width(right) <= SCREENED_WIDTH && are_all_disjoint_by_name(left, right);
     int used = room->used;
     if (is(left, TUPLE)) {
         PyObject *firsts = GET(left, F_ELEMENTS), *seconds = GET(right, F_ELEMENTS);

@@ -282,3 +282,5 @@ def core(term: Term) -> Term:
 
 BOTTOM: Final = union(())
 ANY: Final = data(ANY_HEAD)
+# The binder of a variable that an intersection brings in.
+PART: Final = where(BOTTOM, ANY, bound(0), "S")

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Final
 
 from ...errors import InvalidType
 from ...relation.screens import are_disjoint_by_name
@@ -15,8 +14,6 @@ from ..generalizing import named_in_bounds
 from .cells import Cell, NotOrdinary, Ref, Row, Scope, cell_of, cells_in, give_up, resolved
 from .shapes import are_apart, lone_cells, may_name_types, near_members, takes_all, telling_length, without_idle
 from .writing import bound_in, union_of, whole, written
-
-_PART: Final = intern.where(BOTTOM, ANY, intern.bound(0), "S")
 
 
 class _Empty(Exception):
@@ -138,7 +135,7 @@ class _Pass:
                     continue
                 if not bound[0].flags & CONCRETE:
                     # No type says "in both T and X", but a new variable below both does.
-                    self._cells.append(part := Cell(_PART, (), len(self._cells)))
+                    self._cells.append(part := Cell(intern.PART, (), len(self._cells)))
                     part.uppers, bound = [bound, *cell.uppers], (intern.bound(0), (part,))
                 cell.lower = bound
                 return bound
@@ -308,7 +305,7 @@ class _Pass:
             give_up()
         upper = cell.uppers[0] if cell.uppers else (ANY, ())
         # With a lower bound, the upper ones may have been copied to another variable.
-        is_own = len(cell.uppers) > 1 and cell.lower[0] is BOTTOM and cell.binder is not _PART
+        is_own = len(cell.uppers) > 1 and cell.lower[0] is BOTTOM and cell.binder is not intern.PART
         lone = [found for bound in cell.uppers for found in lone_cells(bound)] if is_own else []
         for bound in cell.uppers[1:]:
             upper = self._meet_bounds(resolved(upper), resolved(bound), lone)
