@@ -67,7 +67,7 @@ static inline Ref resolved(Ref ref) {
     return ref;
 }
 
-static bool is_same(Ref a, Ref b) {
+static inline bool is_same(Ref a, Ref b) {
     if (a.term != b.term) return is(a.term, BOUND) && variable(a) == variable(b);
     for (uint64_t mask = loose(a.term); mask; mask >>= 1, a.scope = a.scope->outer, b.scope = b.scope->outer)
         if (mask & 1 && a.scope != b.scope) return false;
@@ -288,7 +288,7 @@ static Verdict tuples(Query *query, Match *match, Ref left, Path path, Ref right
     }
     for (Py_ssize_t n = 0; verdict != NO && n < COUNT(elements); n++) {
         Ref element = part(left, AT(elements, n)), slot = part(right, n < COUNT(slots) ? AT(slots, n) : tail);
-        if (slot.term == terms.any) continue;
+        if (slot.term == terms.any || (slot.term == element.term && !is_loose(slot.term))) continue;
         verdict = both(verdict, match ? below(match, element, step(path, n), slot) : holds(query, element, slot));
     }
     if (verdict == NO || !rest) return verdict;
@@ -571,7 +571,9 @@ static Verdict holds(Query *query, Ref left, Ref right) {
 Verdict decide(PyObject *left, PyObject *right) {
     Query query;
     query.used = query.depth = 0, query.steps = MOST_STEPS;
-    return holds(&query, (Ref){left, NULL}, (Ref){right, NULL});
+    if (left == right || !is(left, TUPLE) || !is(right, TUPLE)) return holds(&query, (Ref){left, NULL}, (Ref){right, NULL});
+    query.depth = 1;
+    return tuples(&query, NULL, (Ref){left, NULL}, ROOT, (Ref){right, NULL});
 }
 
 int static_parameters(PyObject *call, PyObject *signature, PyObject **values) {

@@ -5,49 +5,6 @@
 #include <structmember.h>
 
 Terms terms;
-PyObject *meets;
-
-/* Open addressing, never half full. The answer is the low bit of `right`. An entry holds its two terms. */
-enum { MEMO_BITS = 18, MEMO_SLOTS = 1 << MEMO_BITS, MOST_ENTRIES = MEMO_SLOTS / 16 * 5 };
-typedef struct { PyObject *left; uintptr_t right; } Entry;
-static Entry memo[MEMO_SLOTS];
-static uint32_t filled[MOST_ENTRIES], entries;
-
-static Entry *slot_for(PyObject *left, PyObject *right) {
-    uint64_t mixed = ((uint64_t)(uintptr_t)left * 0x9E3779B97F4A7C15u + (uintptr_t)right) * 0xD6E8FEB86659FD93u;
-    uint32_t slot = mixed >> (64 - MEMO_BITS);
-    while (memo[slot].left && (memo[slot].left != left || memo[slot].right >> 1 != (uintptr_t)right >> 1)) slot = (slot + 1) % MEMO_SLOTS;
-    return &memo[slot];
-}
-
-/* Newest first, so that the table is whole whenever freeing a term lets other code run. */
-static PyObject *forget(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
-    while (entries) {
-        Entry *slot = &memo[filled[--entries]], entry = *slot;
-        slot->left = NULL;
-        Py_DECREF(entry.left);
-        Py_DECREF((PyObject *)(entry.right & ~(uintptr_t)1));
-    }
-    PyDict_Clear(meets);
-    Py_RETURN_NONE;
-}
-
-/* Called between queries, never inside one. */
-static void trim(void) {
-    if (entries == MOST_ENTRIES || PyDict_GET_SIZE(meets) > MOST_ENTRIES / 4) Py_DECREF(forget(NULL, NULL));
-}
-
-Verdict recall(PyObject *left, PyObject *right) {
-    Entry *slot = slot_for(left, right);
-    return slot->left ? (Verdict)(slot->right & 1) : ASK;
-}
-
-void remember(PyObject *left, PyObject *right, bool answer) {
-    Entry *slot = slot_for(left, right);
-    if (slot->left || entries == MOST_ENTRIES) return;
-    *slot = (Entry){Py_NewRef(left), (uintptr_t)Py_NewRef(right) | answer};
-    filled[entries++] = (uint32_t)(slot - memo);
-}
 
 static PyObject *fallback, *universes, *texts, *scope_name, *universe_name;
 
@@ -123,6 +80,11 @@ static PyObject *call_parameters(PyObject *Py_UNUSED(module), PyObject *const *a
     return result;
 }
 
+static PyObject *call_forget(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    forget();
+    Py_RETURN_NONE;
+}
+
 static PyObject *configure(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *kinds, *fields;
     if (!PyArg_ParseTuple(arguments, "O!O!OOOOOOOO!O!OOOOOOO", &PyTuple_Type, &kinds, &PyTuple_Type, &fields, &terms.any, &terms.bottom,
@@ -148,7 +110,7 @@ static PyMethodDef functions[] = {
     {"meet", FAST(call_meet)},
     {"static_parameters", FAST(call_parameters)},
     {"in_front_of", in_front_of, METH_VARARGS, NULL},
-    {"forget", forget, METH_NOARGS, NULL},
+    {"forget", call_forget, METH_NOARGS, NULL},
     {"guarded", guarded, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -100,6 +100,10 @@ enum { MOST_PARAMETERS = 32 };
 
 Verdict recall(PyObject *left, PyObject *right);
 void remember(PyObject *left, PyObject *right, bool answer);
+extern PyObject *meets;
+void forget(void);
+/* Forgets all if a memo is full. Called between queries, never inside one. */
+void trim(void);
 
 Verdict decide(PyObject *left, PyObject *right);
 /* Fills in a value or None for each outer variable, and gives their number; or -1, to ask the solver. */
@@ -107,7 +111,6 @@ int static_parameters(PyObject *call, PyObject *signature, PyObject **values);
 bool plainly_disjoint(PyObject *left, PyObject *right);
 /* A term; or else False if the two overlap and neither is below the other, and None if that is not known either. */
 PyObject *meet(PyObject *left, PyObject *right);
-extern PyObject *meets;
 
 extern PyTypeObject CallerType;
 PyObject *guarded(PyObject *module, PyObject *arguments);
