@@ -73,8 +73,8 @@ SWEEP_SPLITS = 128
 
 # The steps that may go into a tight result. No pair of Base's signatures needs a tenth of this.
 ALLOWANCE = 16_384
-# The pass for ordinary signatures has no memo, so it takes only sides that are small even as trees.
-ORDINARY_SIZE = 200
+# The pass for ordinary signatures has no memo, so as trees its sides may be no more than a few `StridedArray`s.
+ORDINARY_SIZE = 1000
 # The parts of a type share the allowance, and an ordinary part needs this much.
 LEAST_SHARE = 2_048
 # Past this many alternatives, each position of a tuple is widened to a single one.

@@ -3,7 +3,7 @@
 #include "cells.h"
 
 /* As in tuning.py. */
-enum { ORDINARY_SIZE = 200 };
+enum { ORDINARY_SIZE = 1000 };
 /* A query works out this many parts, each within at most this many others. Past that, it is no ordinary one. */
 enum { MOST_MEETS = 32, MOST_MEET_DEPTH = 4 };
 
