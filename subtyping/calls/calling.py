@@ -1,6 +1,7 @@
 """The warm path of a call: from the classes of the arguments to the code to run."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Final
 
 from .. import native
@@ -24,19 +25,33 @@ class Caller(_Callable):  # type: ignore[misc,valid-type]
         unary, binary = caches[1:3]
 
         def call(first: Any = _ABSENT, second: Any = _ABSENT, /, *rest: Any, **keywords: Any) -> Any:
-            if rest or keywords or first is _ABSENT:
-                arguments = (first, second, *rest)[: 0 if first is _ABSENT else 1 if second is _ABSENT else None]
-                code = cached(caches, arguments) if names.isdisjoint(keywords) else None
-                return (code or resolve(arguments, keywords))(*arguments, **keywords)
             if second is _ABSENT:
-                return (unary.get(type(first)) or resolve((first,), keywords))(first)
+                if not (keywords or first is _ABSENT):
+                    return (unary.get(type(first)) or resolve((first,), keywords))(first)
+                arguments: tuple[Any, ...] = () if first is _ABSENT else (first,)
+            elif rest:
+                arguments = (first, second, *rest)
+            else:
+                try:
+                    code = binary[type(first)][type(second)]
+                except KeyError:
+                    code = None
+                if keywords:
+                    if code is None or (names and not names.isdisjoint(keywords)):
+                        code = resolve((first, second), keywords)
+                    return code(first, second, **keywords)
+                if code is None:  # outside the handler, so that a failed call shows no KeyError
+                    code = resolve((first, second), keywords)
+                return code(first, second)
             try:
-                code = binary[type(first)][type(second)]
-            except KeyError:
+                code = caches[len(arguments)]
+                for argument in arguments:
+                    code = code[type(argument)]
+            except LookupError:
                 code = None
-            if code is None:  # outside the handler, so that a failed call shows no KeyError
-                code = resolve((first, second), keywords)
-            return code(first, second)
+            if code is None or (keywords and not names.isdisjoint(keywords)):
+                code = resolve(arguments, keywords)
+            return code(*arguments, **keywords)
 
         super().__init__(call)
 
@@ -58,13 +73,6 @@ if native.IS_IN_USE and not TYPE_CHECKING:
     Caller, guarded = _speedups.Caller, _speedups.guarded
 
 
-def cached(caches: list[Any], arguments: tuple[Any, ...]) -> Code | None:
-    found = caches[len(arguments)] if len(arguments) < len(caches) else None
-    for argument in arguments:
-        found = found and found.get(type(argument))
-    return found or None
-
-
 def remember(caches: list[Any], kinds: tuple[type, ...], code: Code) -> None:
     caches += [{} for _ in range(len(kinds) + 1 - len(caches))]
     if not kinds:
@@ -81,12 +89,15 @@ def by_value(
 ) -> Code:
     """A second dispatch, for when the classes do not settle it. An argument with no key function is its own key."""
     cache: dict[object, Code] = {}
-    (position, key_of), *others = keys
+    key_of: Callable[[tuple[Any, ...]], object] = itemgetter(*[position for position, _ in keys])
+    (position, first_key), *others = keys
+    if first_key and not others:
+        key_of = lambda arguments: first_key(arguments[position])  # noqa: E731
+    elif any(key for _, key in keys):
+        key_of = lambda arguments: tuple([key(arguments[n]) if key else arguments[n] for n, key in keys])  # noqa: E731
 
     def call(*arguments: Any, **keywords: Any) -> Any:
-        key = key_of(arguments[position]) if key_of else arguments[position]
-        if others:
-            key = key, *[key_of(arguments[position]) if key_of else arguments[position] for position, key_of in others]
+        key = key_of(arguments)
         code = cache.get(key)
         if code is None:
             code = cache[key] = resolve(arguments)
