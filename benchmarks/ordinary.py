@@ -19,8 +19,12 @@ def _measure(
         for left, right in pairs:
             operation(left, right)
 
+    def start_cold() -> None:
+        work()  # as on Julia's side, a first pass warms the processor's caches
+        clear_caches()
+
     # The rounds alternate, so that a busy spell on the machine falls on both sides.
-    rounds = [(float(ask_julia()[1]), seconds(work, clear_caches), seconds(work)) for _ in range(ROUNDS)]
+    rounds = [(float(ask_julia()[1]), seconds(work, start_cold), seconds(work)) for _ in range(ROUNDS)]
     julia, cold, warm = map(min, zip(*rounds, strict=True))
     ours, theirs = sum(operation(*pair) not in (False, BOTTOM) for pair in pairs), int(ask_julia()[0])
     print(f"  {operation.__name__}: {len(pairs):,} pairs, of which {ours:,} hold here and {theirs:,} in Julia")

@@ -17,6 +17,9 @@ def run(julia: str, packages: list[str]) -> None:
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as peer:
             assert peer.stdout is not None
             declarations, texts = (peer.stdout.readline().strip().split("\t") for _ in range(2))
+            if len(texts) < 2:
+                print("  has no method that overlaps another")
+                continue
             universe = Export("1.12", (package,), "\n".join(declarations), ()).declare_in(Universe.julia())
             types = list(map(cache(universe.parse), texts))
             pairs = [(index, index + 1) for index in range(0, len(types), 2)]
