@@ -153,6 +153,14 @@ def test_it_intersects_nearly_all_real_signatures_as_python_does(ordinary):
     assert sum(map(bool, found.values())) > 0.95 * len(found)
 
 
+@pytest.mark.parametrize("count", [16, 32])
+def test_a_clash_in_the_last_argument_is_seen_before_any_search(count):
+    unions, names = (", ".join(form.format(n) for n in range(count)) for form in ("Union{{A{0}, B{0}}}", "A{0}, B{0}"))
+    left, right = parse(f"Tuple{{{'Int, ' * count}Nothing}}"), parse(f"Tuple{{{unions}, Missing}} where {{{names}}}")
+    assert not is_subtype(left, right, budget=Budget(1))
+    assert native.decide(left, right) is (False if native.IS_IN_USE and count == 16 else None)
+
+
 def in_one_pass(pairs, monkeypatch):
     """Its share of the pairs of which neither holds the other, and each result beside the general one."""
     engine = Intersector()

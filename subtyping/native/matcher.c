@@ -484,6 +484,15 @@ static Verdict run(Match *match, Ref left, Ref right, int first_frame) {
     return match->has_guessed ? only_yes(verdict) : verdict;
 }
 
+/* If so, no choice can help. */
+static bool clash_in_an_element(PyObject *left, PyObject *right) {
+    if (!is(left, TUPLE) || !is(right, TUPLE)) return false;
+    PyObject *elements = GET(left, F_ELEMENTS), *slots = GET(right, F_ELEMENTS);
+    for (Py_ssize_t n = 0; n < COUNT(elements) && n < COUNT(slots); n++)
+        if (clash_by_name(AT(elements, n), AT(slots, n))) return true;
+    return false;
+}
+
 static Verdict for_each_member(Match *match, Ref left, Ref right, int first_frame) {
     Verdict verdict = NO;
     match->choice_count = 0;
@@ -492,6 +501,7 @@ static Verdict for_each_member(Match *match, Ref left, Ref right, int first_fram
         if (match->wants_split) break;
         if (match->query->steps < 0) return ASK;
         if ((verdict = either(verdict, found)) == YES) return YES;
+        if (match->choices_made && clash_in_an_element(left.term, core(right.term))) return NO;
         match->choice_count = match->choices_made;
         while (match->choice_count && ++match->choices[match->choice_count - 1].member == match->choices[match->choice_count - 1].count)
             match->choice_count--;

@@ -6,6 +6,8 @@
 
 Terms terms;
 
+/* The pair that `is_subtype` is handing to Python, which would ask here again. Only the addresses are compared. */
+static PyObject *handed_on[2];
 static PyObject *fallback, *universes, *texts, *scope_name, *universe_name;
 
 /* The term that this text is known to spell. NULL, with no error, if there is none. */
@@ -31,7 +33,12 @@ static PyObject *is_subtype(PyObject *Py_UNUSED(nothing), PyObject *const *argum
         trim();
         bool are_types = left && right && is_closed_type(left) && is_closed_type(right);
         verdict = are_types ? decide(left, right) : ASK;
-        result = verdict == ASK ? PyObject_Vectorcall(fallback, arguments, count, names) : PyBool_FromLong(verdict);
+        if (verdict != ASK) result = PyBool_FromLong(verdict);
+        else {
+            handed_on[0] = left, handed_on[1] = right;
+            result = PyObject_Vectorcall(fallback, arguments, count, names);
+            handed_on[0] = NULL;
+        }
         /* Text may have changed its meaning while Python ran. */
         if (result && are_types && (verdict != ASK || (left == arguments[0] && right == arguments[1])))
             remember(left, right, result == Py_True);
@@ -59,7 +66,8 @@ static bool are_two_types(PyObject *const *arguments, Py_ssize_t count) {
 
 static PyObject *call_decide(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
     trim();
-    Verdict verdict = are_two_types(arguments, count) ? decide(arguments[0], arguments[1]) : ASK;
+    bool is_new = are_two_types(arguments, count) && (arguments[0] != handed_on[0] || arguments[1] != handed_on[1]);
+    Verdict verdict = is_new ? decide(arguments[0], arguments[1]) : ASK;
     return verdict == ASK ? Py_NewRef(Py_None) : PyBool_FromLong(verdict);
 }
 

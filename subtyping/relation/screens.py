@@ -106,7 +106,7 @@ def escapes(
     if type(left) is Tuple and type(right) is Tuple:
         if lengths_clash(left, right):
             return True
-        pairs = zip(left.elements[: tuning.SCREENED_WIDTH], right.elements)
+        pairs = zip(left.elements[: None if depth > tuning.SCREEN_DEPTH else tuning.SCREENED_WIDTH], right.elements)
     else:
         pairs = zip(left.parts, right.parts)
     for first, second in pairs:
