@@ -1,5 +1,6 @@
 """`python -m fuzz`, from the outside."""
 
+import asyncio
 import contextlib
 import json
 import os
@@ -21,6 +22,7 @@ from test_targets import faulty
 from fuzz.cli import main
 from fuzz.results.seeds import load_seeds
 from fuzz.search import strategies
+from fuzz.search.executors import jobs_for
 from fuzz.targets import engines
 
 TOY = "cmd=" + shlex.join([sys.executable, str(ROOT / "examples/toy_checker.py")])
@@ -243,3 +245,17 @@ def test_files_of_format_1_still_open(tmp_path):
 def test_a_short_run_finds_a_blow_up_in_julia(julia, tmp_path):
     output, status = run_until_a_finding(tmp_path, "--target", f"julia={julia}")
     assert status == 1 and findings(tmp_path)[0]["target_version"].startswith("1.12."), output
+
+
+def test_closing_a_cluster_while_a_round_comes_back_logs_no_traceback(tmp_path, caplog):
+    async def slow_to_answer(**_):
+        (tmp_path / "fetching").touch()
+        await asyncio.sleep(1)
+
+    options = {"n_workers": 1, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with pytest.importorskip("distributed").LocalCluster(processes=False, **options) as cluster:
+        cluster.scheduler.handlers["gather"] = slow_to_answer
+        with jobs_for("run", 1, cluster.scheduler_address, print) as jobs:
+            jobs.submit(int)
+            wait_until((tmp_path / "fetching").exists)
+        assert [record for record in caplog.records if record.name == "tornado.application"] == []

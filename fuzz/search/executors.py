@@ -1,6 +1,7 @@
 """Where rounds run: in processes on this machine, or on a Dask cluster. A job that is lost is replaced."""
 
 import contextlib
+import logging
 import os
 import signal
 import threading
@@ -84,6 +85,17 @@ class _Processes:
             pool.shutdown(kill_workers=True)
 
 
+@contextlib.contextmanager
+def _without_tornado_log() -> Iterator[None]:
+    """Dask logs a traceback for a result that is on its way when the client closes, and nobody waits for that one."""
+    logger = logging.getLogger("tornado.application")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
+
+
 class _Cluster:
     def __init__(self, run: str, address: str, count: int | None, warn: _Warn) -> None:
         try:
@@ -116,6 +128,6 @@ class _Cluster:
             return None
 
     def close(self) -> None:
-        with self._client, contextlib.suppress(OSError):
+        with _without_tornado_log(), self._client, contextlib.suppress(OSError):
             self._note_losses()
             self._client.run(stop_workers, self._run, on_error="ignore")
