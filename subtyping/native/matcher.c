@@ -495,13 +495,14 @@ static bool clash_in_an_element(PyObject *left, PyObject *right) {
 
 static Verdict for_each_member(Match *match, Ref left, Ref right, int first_frame) {
     Verdict verdict = NO;
+    int runs = 0;
     match->choice_count = 0;
     do {
         Verdict found = run(match, left, right, first_frame);
         if (match->wants_split) break;
         if (match->query->steps < 0) return ASK;
         if ((verdict = either(verdict, found)) == YES) return YES;
-        if (match->choices_made && clash_in_an_element(left.term, core(right.term))) return NO;
+        if (!runs++ && match->choices_made && clash_in_an_element(left.term, core(right.term))) return NO;
         match->choice_count = match->choices_made;
         while (match->choice_count && ++match->choices[match->choice_count - 1].member == match->choices[match->choice_count - 1].count)
             match->choice_count--;
