@@ -8,9 +8,20 @@ from pathlib import Path
 
 from subtyping import native
 
-from . import auditing, calls, counterexamples, families, memory, ordinary, reading, tables, tracing
+from . import auditing, calls, counterexamples, families, memory, ordinary, reading, scaling, tables, tracing
 
-PARTS = ["families", "ordinary", "tables", "calls", "counterexamples", "memory", "reading", "tracing", "auditing"]
+PARTS = [
+    "families",
+    "ordinary",
+    "tables",
+    "calls",
+    "counterexamples",
+    "memory",
+    "reading",
+    "tracing",
+    "auditing",
+    "scaling",
+]
 
 
 def main() -> None:
@@ -34,6 +45,7 @@ def main() -> None:
         "calls": lambda: calls.run(julia),
         "counterexamples": lambda: counterexamples.run(julia),
         "memory": memory.run,
+        "scaling": scaling.run,
         "reading": lambda: reading.run(julia),
         "auditing": lambda: auditing.run(
             julia, options.package or ["Dates", "Random", "SparseArrays", "LinearAlgebra"]

@@ -14,22 +14,23 @@ from pathlib import Path
 from typing import Final
 
 import subtyping
+from subtyping.files import read_text
+from subtyping.julia.installation import find_julia
+from subtyping.terminal import INTERRUPTED, run_command, tell
 
 from .console import Progress, print_summary
 from .errors import UsageError
 from .results import corpus
 from .results.findings import load_finding
 from .results.report import Report
-from .results.storage import read_text
 from .running import run
 from .search import compare, replaying
 from .search.given import MAX_SIZE, reduced, script_queries
-from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, Target, builds_of, find_julia
+from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, Target, builds_of
 
 _UNITS: Final = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
 _TARGET_HELP: Final = "solver, reference, julia (from PATH), julia=PATH or cmd=COMMAND; may be repeated"
 _OWN_FAILURE: Final = 3
-_INTERRUPTED: Final = 130
 _Options = argparse.Namespace
 
 
@@ -88,7 +89,7 @@ def _fuzz(options: _Options) -> int:
         for progress in shown:
             progress.finish()
     print_summary(report)
-    return 1 if report.failures() else _INTERRUPTED if report.was_interrupted else 0
+    return 1 if report.failures() else INTERRUPTED if report.was_interrupted else 0
 
 
 def _trace_options(parser: argparse.ArgumentParser) -> None:
@@ -108,12 +109,9 @@ def _trace(options: _Options) -> int:
 
     if not options.script.is_file():
         raise UsageError(f"{options.script}: no such file")
-    if options.project and not (options.project.startswith("@") or os.path.exists(options.project)):
-        raise UsageError(f"--project {options.project}: no such folder")
-    julia = find_julia(options.julia, "--julia PATH")
-    settings = ["--startup-file=no", *([f"--project={options.project}"] if options.project else [])]
+    julia = find_julia(options.julia, options.project)
     script = os.path.join("." * str(options.script).startswith("-"), options.script)
-    return trace(Tracing(julia, [julia, *settings, script, *options.rest], options.after, options.budget, options.out))
+    return trace(Tracing(julia, julia.command(script, *options.rest), options.after, options.budget, options.out))
 
 
 def _reduce_options(parser: argparse.ArgumentParser) -> None:
@@ -257,23 +255,18 @@ def _parsed(arguments: list[str]) -> _Options:
     return options
 
 
+def _own_failure(error: Exception) -> int:
+    tell("".join(traceback.format_exception(error)), end="")
+    tell("error: the fuzzer itself failed, as above; all that it had found is saved")
+    return _OWN_FAILURE
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="replace")
-    try:
-        options = _parsed(list(arguments))
-        status: int = options.run(options)
-        return status
-    except subtyping.SubtypingError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except RecursionError:
-        print("error: a type in these files nests too deeply for the fuzzer", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    except Exception:
-        traceback.print_exc()
-        print("error: the fuzzer itself failed, as above; all that it had found is saved", file=sys.stderr)
-        return _OWN_FAILURE
+    def work() -> int:
+        options = _parsed(list(sys.argv[1:] if arguments is None else arguments))
+        try:
+            return int(options.run(options))
+        except subtyping.Undecided as error:  # its usual status is the one for a failure of the fuzzer
+            raise UsageError(str(error)) from None
+
+    return run_command(work, _own_failure)

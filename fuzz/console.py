@@ -7,6 +7,8 @@ import time
 from collections import Counter
 from typing import Final
 
+from subtyping.terminal import tell
+
 from .results.findings import Finding
 from .results.report import Report
 from .results.writeups import in_julia, versions_of
@@ -28,21 +30,16 @@ class Progress:
         self._warn()
         if finding is not None:
             self.clear()
-            print(f"{status} {finding.target} {finding.target_version}: {finding.title}", file=sys.stderr, flush=True)
+            tell(f"{status} {finding.target} {finding.target_version}: {finding.title}")
         elif self._live or now - self._logged >= max(_LOG_SECONDS, self._budget / 30):
             self._logged = now
             status += f" {report.families:,} families, {report.queries:,} queries, {len(report.findings)} findings"
-            print(
-                f"\r\x1b[K{status}" if self._live else status,
-                end="" if self._live else "\n",
-                file=sys.stderr,
-                flush=True,
-            )
+            tell(f"\r\x1b[K{status}" if self._live else status, end="" if self._live else "\n")
 
     def _warn(self) -> None:
         for warning in self._report.warnings[self._warned :]:
             self.clear()
-            print(f"warning: {warning}", file=sys.stderr, flush=True)
+            tell(f"warning: {warning}")
             self._warned += 1
 
     def finish(self) -> None:
@@ -51,7 +48,7 @@ class Progress:
 
     def clear(self) -> None:
         if self._live:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            tell("\r\x1b[K", end="")
 
 
 def _count(number: int, noun: str) -> str:

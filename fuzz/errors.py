@@ -1,10 +1,8 @@
 """The errors of the fuzzer."""
 
-from subtyping import SubtypingError
+from subtyping.errors import UsageError
 
-
-class UsageError(SubtypingError):
-    """A bad argument, file or target. The command line prints it and exits with status 2."""
+__all__ = ["OutOfTime", "UsageError"]
 
 
 class OutOfTime(BaseException):

@@ -12,7 +12,7 @@ from .results.findings import Finding
 from .results.report import Report
 from .results.seeds import load_seeds
 from .search.given import MAX_SIZE
-from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, command_for
+from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, launch_of
 
 _Path = str | os.PathLike[str]
 # Given the report as a run starts, it returns what to call with each finding, and with None now and then.
@@ -44,8 +44,7 @@ def run(
             raise UsageError(f"`{name}` must be a number above 0, not {value!r}")
     if not specs or baseline in specs:
         raise UsageError("a run needs a target that is not its baseline")
-    for spec in [*specs, *filter(None, [baseline])]:
-        command_for(spec)
+    launches = {spec: launch_of(spec) for spec in [*specs, *filter(None, [baseline])]}
     known = {fingerprint(load_entry(path).family) for path in entry_files(map(Path, corpus))}
     seed = int.from_bytes(os.urandom(3)) if seed is None else seed
     # These load Hypothesis, which workers and the other commands do without.
@@ -53,7 +52,7 @@ def run(
     from .search.rounds import Plan
 
     seeds = load_seeds(list(map(Path, mutate)))
-    plan = Plan(specs, budget, seed, timeout, memory << 20, max_size, jobs, scheduler, seeds, baseline)
+    plan = Plan(specs, budget, seed, timeout, memory << 20, max_size, jobs, scheduler, seeds, baseline, launches)
     report = Report(Path(out), known)
     try:
         Campaign(plan, report, started, _watcher(report, specs, seed) if _watcher else lambda _: None).run()

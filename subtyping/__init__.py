@@ -13,6 +13,7 @@ from .dispatch.table import MethodTable
 from .errors import InvalidType, SubtypingError, Undecided
 from .explanation.derivation import Derivation, derivation
 from .explanation.explain import Explanation, explain
+from .files import decode
 from .intersection.closed import intersect, is_exact_intersection
 from .lattice import is_concrete, supertype, typejoin
 from .queries import is_equivalent, is_subtype, reference_is_subtype
@@ -20,7 +21,6 @@ from .reading.entry import declare as _declare_source
 from .reading.entry import script_queries
 from .relation.budget import Budget
 from .solver import current_solver as _current_solver
-from .syntax.pasted import decode
 from .syntax.printer import show as _show
 from .syntax.source import ParseError
 from .syntax.standins import declarations

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from .errors import InvalidType, LimitReached, Undecided
-from .limits import with_deep_stack
+from .stack import with_deep_stack
 from .syntax.evaluator import Evaluator, bind_named
 from .syntax.pasted import read_type
 from .syntax.universe import Universe, chosen, reading, scope_of

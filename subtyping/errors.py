@@ -19,3 +19,11 @@ class Undecided(SubtypingError):
 
 class LimitReached(Undecided):
     """Raised inside an engine, where the query's name is not at hand; entry points add it."""
+
+
+class FileError(SubtypingError):
+    """A file that cannot be read or written, or that is not what it should be."""
+
+
+class UsageError(SubtypingError):
+    """A bad argument of a command, or a program that it cannot use."""

@@ -4,15 +4,18 @@ A declared name travels by its key. A name of Julia's library is looked up where
 any other comes with its declaration, for a process that has not met it.
 """
 
+import contextlib
 import threading
 from typing import Any, Final
 
 from .errors import InvalidType
-from .limits import with_deep_stack
+from .files import check_version
+from .stack import with_deep_stack
 from .syntax.declarations import DeclarationParser
-from .syntax.library import KEY_PREFIX
+from .syntax.evaluator import LIBRARY_KEY
 from .syntax.scope import julia_library
-from .terms import intern
+from .syntax.tree import Apply, Literal, Name, TypeOf
+from .terms import intern, values
 from .terms.binding import subterms
 from .terms.builtins import set_supertype, start_head
 from .terms.nodes import Bound, Data, Head, Layout, Term, Tuple, Union, Value, Var, Where
@@ -49,7 +52,7 @@ class _Writer:
     def _write_head(self, head: Head) -> None:
         if head in self._numbers:
             return
-        if ":" in head.key:
+        if head.is_julias:
             self._add(head, ("known", head.key, []))
             return
         self._add(head, ("head", (head.key, head.name, head.abstract), [self.write(v) for v in head.parameters]))
@@ -76,8 +79,7 @@ class _Writer:
 
 def load(version: int, records: list[tuple[Any, ...]], root: int) -> Term:
     """Pickles name this function, so it keeps its place and its arguments."""
-    if version != FORMAT_VERSION:
-        raise InvalidType(f"this pickle has format version {version}, and this release reads {FORMAT_VERSION}")
+    check_version("this pickle", version, FORMAT_VERSION)
     items: list[Any] = []
     new_heads = set()
     with _lock:
@@ -88,7 +90,7 @@ def load(version: int, records: list[tuple[Any, ...]], root: int) -> Term:
                 key, name, abstract = label
                 item = Head.by_key.get(key)
                 if item is None:
-                    item = start_head(Head(name, abstract, parts, key))
+                    item = start_head(_head(name, abstract, parts, key))
                     new_heads.add(item)
             elif kind == "layout":
                 items[label[0]].layout = Layout(label[1])
@@ -102,21 +104,41 @@ def load(version: int, records: list[tuple[Any, ...]], root: int) -> Term:
     return result
 
 
+def _head(name: str, abstract: bool, parameters: tuple[Any, ...], key: str) -> Head:
+    """A pickle holds only the printed name, from which the path follows."""
+    with contextlib.suppress(InvalidType):  # that of a Python class may be no Julia name
+        match DeclarationParser(name).expression():
+            case TypeOf(argument=Name(path=path)):
+                return Head(name, abstract, parameters, key, path=path, is_function=True)
+            case Name(path=path):
+                return Head(name, abstract, parameters, key, path=path)
+    return Head(name, abstract, parameters, key)
+
+
+def _value(text: str) -> Term:
+    """It is read again, since a pickle may hold another spelling, such as `0x1` for `0x01`."""
+    with contextlib.suppress(InvalidType):
+        match DeclarationParser(f"Val{{{text}}}").expression():
+            case Apply(arguments=[Literal(value=value)]):
+                return value
+    return values.opaque(text)
+
+
 def _item(kind: str, label: Any, parts: tuple[Term, ...]) -> Term | Head:
     if kind == "tuple":
         return intern.tuple_(parts[:label], *parts[label:])
     if kind == "where":
         return intern.where(parts[0], parts[1], parts[2], label[0], Usage(label[1]))
     if kind == "value":
-        return intern.value(*label)
+        return _value(label[0])
     if kind == "bound":
         return intern.bound(label)
     if kind == "variable":
         return intern.new_variable(label, parts[0], parts[1])
     if kind == "union":
         return intern.union(parts)
-    if label.startswith(KEY_PREFIX):
-        julia_library().find(DeclarationParser(label.removeprefix(KEY_PREFIX)).name().path)
+    if label.startswith(LIBRARY_KEY):
+        julia_library().find(DeclarationParser(label.removeprefix(LIBRARY_KEY)).name().path)
     if label not in Head.by_key:
         raise InvalidType(f"this pickle mentions {label}, which this release does not have")
     return Head.by_key[label]

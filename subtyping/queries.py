@@ -6,10 +6,11 @@ from typing import Final, TypeVar
 from . import native
 from .caches import nested, trim_caches
 from .errors import InvalidType, LimitReached, TooLarge, Undecided
-from .limits import MAX_MEMO, with_deep_stack
+from .limits import MAX_MEMO
 from .relation.budget import Budget, Meter
 from .relation.reference import Reference
 from .solver import Solver, answers
+from .stack import with_deep_stack, within_this_stack
 from .syntax.printer import show_briefly
 from .syntax.scope import known_texts
 from .syntax.universe import Universe, as_type, default_universe, recalled
@@ -33,10 +34,12 @@ def run_query(
         raise InvalidType(f"`budget` takes a Budget, such as Budget(10_000), not {budget!r}")
     trim_caches()
     meter = engine() if budget is None else engine(budget.limit)
+    # The solver alone is written to recurse in Python frames only.
+    with_room = with_deep_stack if work in (Solver.holds, Solver.equal) else within_this_stack
     try:
         if isinstance(meter, Solver):
-            return meter.paying_for(lambda: with_deep_stack(lambda: work(meter, left, right)))
-        return with_deep_stack(lambda: work(meter, left, right))
+            return meter.paying_for(lambda: with_room(lambda: work(meter, left, right)))
+        return with_room(lambda: work(meter, left, right))
     except (LimitReached, TooLarge) as error:
         raise _undecided(left, sign, right, error) from None
     finally:

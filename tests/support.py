@@ -9,6 +9,7 @@ from subtyping import Budget, clear_caches, is_subtype
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"}
+ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)  # hundreds of children would each compile the package
 
 
 def run_python(*arguments, stdin=None, **options):

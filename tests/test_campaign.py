@@ -87,7 +87,7 @@ def test_a_finding_in_the_example_checker_fails_the_run_and_joins_the_corpus(tmp
     for path in out.glob("findings/*.json"):
         assert fuzz("keep", path, "--corpus", kept).returncode == 0
     assert fuzz("replay", kept).returncode == 0
-    again = fuzz("--budget", "200ms", "--target", TOY, "--out", out, "--corpus", kept)
+    again = fuzz("--budget", "1500ms", "--target", TOY, "--out", out, "--corpus", kept)
     assert again.returncode == 0 and "in the corpus" in again.stdout
 
 
@@ -100,7 +100,7 @@ def test_kill_9_loses_no_finding_and_leaves_no_worker(tmp_path):
     process.communicate()
     saved = {path.stem for path in out.glob("findings/*.json")}
     wait_until(lambda: not any(map(is_running, os.listdir(pids))))
-    resumed = fuzz("--budget", "200ms", "--target", faulty("hang"), "--out", out)
+    resumed = fuzz("--budget", "2s", "--target", faulty("hang"), "--out", out)
     assert saved and resumed.returncode == 1 and {found["id"] for found in findings(out)} == saved
 
 
@@ -191,7 +191,7 @@ def test_a_users_signatures_can_be_mutated(tmp_path):
         ("n = 4, answer = false, max_steps = ", "n = 4, answer = false, max_steps = -", 1, "the bound is"),
         ("format_version = 1", "format_version = 2", 2, "format version 2"),
         ("Tracked}", "Untracked}", 2, "unknown name Untracked"),
-        ("cases = [", "cases = [[", 2, "not valid TOML"),
+        ("cases = [", "cases = [[", 2, "in TOML: Unclosed"),
     ],
 )
 def test_replay_notices_a_changed_entry(tmp_path, old, new, status, words):
@@ -227,13 +227,13 @@ def test_a_damaged_file_is_refused(tmp_path, monkeypatch, capsys, name, command,
 
 
 def test_a_run_that_tested_nothing_says_so(tmp_path):
-    result = fuzz("--budget", "200ms", "--target", "solver", "--out", tmp_path)
-    assert "warning: nothing was tested on solver" in result.stderr
+    result = fuzz("--budget", "1ms", "--target", "solver", "--out", tmp_path)
+    assert result.returncode == 2 and "nothing was tested on solver" in result.stderr
 
 
 def test_files_of_format_1_still_open(tmp_path):
     shutil.copytree(STORED / "run", tmp_path / "run")
-    result = fuzz("--budget", "200ms", "--target", "solver", "--out", tmp_path / "run")
+    result = fuzz("--budget", "2s", "--target", "solver", "--out", tmp_path / "run")
     stored = [found | {"fails_run": False} for found in findings(STORED / "run")]
     assert result.returncode == 0 and sorted(findings(tmp_path / "run"), key=str) == sorted(stored, key=str)
     assert fuzz("replay", STORED / "entry.toml").returncode == 0

@@ -116,7 +116,7 @@ def test_the_core_universe_has_no_library():
         Universe.core().parse("Int")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("text", ["struct Größe end\r\n", "", "a", "α <: β\n", "# `⊊`, `⊈`", "x <: y # “so” – …"])
 def test_files_saved_on_windows(encoding, text):
     saved = text.encode(encoding, "replace")

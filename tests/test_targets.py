@@ -53,7 +53,7 @@ def test_the_memory_cap():
 @pytest.mark.parametrize(
     ("spec", "words"),
     [
-        ("julia=nowhere", "not a program"),
+        ("julia=nowhere", "no such program"),
         ("cmd=nowhere", "did not start"),
         ("cmd=" + shlex.join([sys.executable, "-c", "print('{}')"]), "must first write"),
         ("prolog", "unknown target"),

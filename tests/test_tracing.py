@@ -117,9 +117,18 @@ def test_no_process_outlives_the_tracer(gdb, tmp_path, number):
     assert [process for process in survivors if process.status() != psutil.STATUS_ZOMBIE] == []
 
 
+def installation(folder):
+    """Has the files of one, and its program says that it ran."""
+    for inside in "bin", "lib/julia":
+        (folder / inside).mkdir(parents=True)
+    written(folder, "", "lib/julia/sys.so")
+    written(folder, "#!/bin/sh\necho ran", "bin/julia").chmod(0o755)
+    return folder
+
+
 def test_without_gdb_it_says_what_to_install(tmp_path):
     script = written(tmp_path, "")
-    result = run_python(*TRACE, script, "--julia", sys.executable, env=ENVIRONMENT | {"PATH": str(tmp_path)})
+    result = run_python(*TRACE, script, "--julia", installation(tmp_path), env=ENVIRONMENT | {"PATH": str(tmp_path)})
     assert result.returncode == 2 and "gdb" in result.stderr
 
 
@@ -128,9 +137,9 @@ def test_where_attaching_is_refused_the_script_is_not_run(tmp_path):
     refusal = '^error,msg="ptrace: Operation not permitted."'
     answers = f"""case "$line" in *attach*) echo '{refusal}';; *) echo '^done,inferior="i2"';; esac"""
     written(tmp_path, f"#!/bin/sh\nwhile read line; do {answers}; done", "gdb").chmod(0o755)
-    julia = written(tmp_path, "#!/bin/sh\necho ran", "julia")
-    julia.chmod(0o755)
-    result = run_python(*TRACE, julia, env=ENVIRONMENT | {"PATH": str(tmp_path)})
+    result = run_python(
+        *TRACE, written(tmp_path, ""), "--julia", installation(tmp_path), env=ENVIRONMENT | {"PATH": str(tmp_path)}
+    )
     assert (result.returncode, result.stdout) == (2, "") and "ptrace_scope" in result.stderr
 
 

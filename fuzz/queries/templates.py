@@ -10,6 +10,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Final, NamedTuple
 
+from subtyping.syntax.lexer import KEYWORDS
+
 from ..errors import UsageError
 
 WHERE: Final = "where"  # children: the body, then the binders
@@ -31,6 +33,7 @@ _FUNCTION: Final = rf"typeof\((?:{_PATH}(?:\.:\({_OPERATOR}\))?|{_OPERATOR})\)"
 _VALUE_TUPLE: Final = rf"\((?:(?:{_VALUE}), ?)*(?:{_VALUE})?\)"
 _ATOM: Final = rf"{_FUNCTION}|{_VALUE_TUPLE}|(?:{_VALUE})(?!\w)|{_PATH}"
 _TOKEN: Final = re.compile(rf"\s*(<:|>:|(?:{_ATOM})|\S)")
+_STATEMENTS: Final = KEYWORDS - {"true", "false"}
 _INDEX_USE: Final = re.compile(_INDEX)
 _LINEAR: Final = re.compile(r"(\d*)([ijkn])([-+]\d+)?")
 
@@ -210,7 +213,7 @@ class _Reader:
 
     def atom(self) -> Node:
         token = self._tokens[self._position][0]
-        if not re.fullmatch(_ATOM, token) or token in (WHERE, "end"):
+        if not re.fullmatch(_ATOM, token) or token == WHERE or not _STATEMENTS.isdisjoint(token.split(".")):
             raise self._error("a name or a value")
         self._position += 1
         return Node(token)

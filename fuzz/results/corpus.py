@@ -7,9 +7,10 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Final
 
+from subtyping import files
+
 from ..errors import UsageError
 from ..queries.families import Family
-from .storage import check_version, read_text, write_atomically
 
 FORMAT_VERSION: Final = 1
 _KEYS: Final = {"format_version", "source", "note", "cases", "n", "answer", "max_steps"} | {
@@ -36,21 +37,21 @@ class Entry:
 def entry_files(paths: Iterable[Path]) -> list[Path]:
     found = []
     for path in paths:
-        files = sorted(path.rglob("*.toml")) if path.is_dir() else [path]
+        inside = sorted(path.rglob("*.toml")) if path.is_dir() else [path]
         if not path.exists():
             raise UsageError(f"{path}: no such file or folder")
-        found += files
+        found += inside
     return found
 
 
 def load_entry(path: Path) -> Entry:
     if path.suffix == ".json":
         raise UsageError(f"{path} is not a corpus entry; `python -m fuzz keep` makes one from a finding")
-    try:
-        record = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path}: not valid TOML: {error}") from None
-    check_version(record, path, FORMAT_VERSION)
+    with files.stored_record(path, "a corpus entry in TOML", FORMAT_VERSION, tomllib.loads) as record:
+        return _entry(path, record)
+
+
+def _entry(path: Path, record: Mapping[str, Any]) -> Entry:
     try:
         rows = record.get("cases")
         if not isinstance(rows, list) or not rows or not all(isinstance(row, dict) for row in rows):
@@ -81,4 +82,5 @@ def write_entry(path: Path, source: str, note: str, family: Family, cases: list[
     for name, text in family.to_record().items():
         lines.append(f"{name} = '''\n{text}'''" if name == "declarations" else f"{name} = {value(text)}")
     rows = [", ".join(f"{k} = {value(v)}" for k, v in case.items() if k != "n" or len(cases) > 1) for case in cases]
-    write_atomically(path, "\n".join([*lines, "cases = [", *[f"  {{ {row} }}," for row in rows], "]\n"]))
+    files.make_folder(path.parent)
+    files.write_text(path, "\n".join([*lines, "cases = [", *[f"  {{ {row} }}," for row in rows], "]\n"]))

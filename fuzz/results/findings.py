@@ -9,11 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Final
 
+from subtyping import files
+
 from ..errors import UsageError
 from ..queries import shapes, wording
 from ..queries.families import Family
 from ..queries.laws import LAWS, Breach
-from .storage import check_version, read_json
 
 FORMAT_VERSION: Final = 1
 WRONG_ANSWER: Final = "wrong-answer"
@@ -106,8 +107,11 @@ class Finding:
 
 
 def load_finding(path: Path) -> Finding:
-    record = read_json(path)
-    check_version(record, path, FORMAT_VERSION)
+    with files.stored_record(path, "a finding", FORMAT_VERSION) as record:
+        return _finding(path, record)
+
+
+def _finding(path: Path, record: dict[str, Any]) -> Finding:
     try:
         stored = {item.name: record[item.name] for item in fields(Finding) if item.name not in _ADDED_LATER}
         stored |= {name: record[name] for name in _ADDED_LATER if record.get(name)}
@@ -125,15 +129,13 @@ def load_finding(path: Path) -> Finding:
             if stored[name] is not None:
                 _check_shape(stored[name], shape)
                 if not all(len(point) == 2 and point[0] > 0 and point[1] >= 0 for point in stored[name]["points"]):
-                    raise ValueError("points")
+                    raise ValueError("`points` is malformed")
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    except (KeyError, TypeError, ValueError) as error:
-        raise UsageError(f"{path} is not a finding: {error} is missing or malformed") from None
     return Finding(**stored)
 
 
 def _check_shape(record: dict[str, Any], shape: dict[str, Any]) -> None:
     for name, kind in shape.items():
         if not isinstance(record[name], kind):
-            raise ValueError(name)
+            raise ValueError(f"`{name}` is malformed")

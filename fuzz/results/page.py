@@ -8,6 +8,7 @@ from typing import Final
 from .findings import Finding
 from .writeups import in_julia, reproducer, versions_of
 
+TITLE: Final = "<title>Fuzzing report</title>"
 _STYLE: Final = """
 :root { color-scheme: light dark; --target: #d1495b; --solver: #1d7fb8; --line: #8884; }
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1rem; }
@@ -87,7 +88,7 @@ def page(summary: str, findings: Sequence[tuple[Finding, str]]) -> str:
         body += [f'<h2 id="c{n}">{cause}</h2>', *[_article(*pair) for pair in group]]
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-        f"<title>Fuzzing report</title><style>{_STYLE}</style>\n<h1>Fuzzing report</h1><p>{escape(summary)}</p>\n"
+        f"{TITLE}<style>{_STYLE}</style>\n<h1>Fuzzing report</h1><p>{escape(summary)}</p>\n"
         + "\n".join(body)
         + "\n</html>\n"
     )

@@ -1,20 +1,21 @@
 """The output folder of a run: one set of files for each finding, and two that sum them up."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Final
 
 import subtyping
+from subtyping import files
 
-from ..errors import UsageError
 from ..queries.shapes import fingerprint
 from ..targets.target import JULIA, TIMEOUT
 from .findings import Finding, load_finding
-from .page import page
-from .storage import check_version, read_json, write_atomically, write_json
+from .page import TITLE, page
 from .writeups import issue_text, reproducer
 
 FORMAT_VERSION: Final = 1
+_WAY_OUT: Final = "choose another --out"
 
 
 class Report:
@@ -33,31 +34,34 @@ class Report:
         self._in_corpus = in_corpus
         self._seed = 0
         self.targets: list[tuple[str, str]] = []
+        # The earlier findings that their target no longer shows, by their IDs.
+        self.mended: set[str] = set()
+        files.require_ours(folder / "report.json", r'"package_version":', _WAY_OUT)
+        files.require_ours(folder / "report.html", re.escape(TITLE), _WAY_OUT)
         if (path := folder / "report.json").exists():
-            earlier = read_json(path)
-            check_version(earlier, path, FORMAT_VERSION)
-            counts = [earlier.get(name) for name in ("rounds", "families", "queries")]
-            if not all(isinstance(count, int) for count in counts):
-                raise UsageError(f"{path} is not a report of this fuzzer; choose another --out")
-            self.rounds, self.families, self.queries = earlier["rounds"], earlier["families"], earlier["queries"]
+            with files.stored_record(path, "a report of this fuzzer", FORMAT_VERSION) as earlier:
+                self.rounds, self.families, self.queries = (int(earlier[n]) for n in ("rounds", "families", "queries"))
 
     def begin(self, seed: int, targets: list[tuple[str, str]], slow_by_design: Collection[str] = ()) -> None:
         self._seed, self.targets, self._slow_by_design = seed, targets, slow_by_design
         self.save()
 
     def of(self, target: str, version: str) -> tuple[Finding, ...]:
-        return tuple(
-            found for found in self.findings.values() if (found.target, found.target_version) == (target, version)
-        )
+        standing = [found for found in self.findings.values() if found.id not in self.mended]
+        return tuple(found for found in standing if (found.target, found.target_version) == (target, version))
 
     def add(self, finding: Finding, replace: bool = False) -> bool:
         """False for a duplicate, unless it is to replace the earlier one."""
-        if finding.id in self.findings and not replace:
+        if finding.id in self.findings and finding.id not in self.mended and not replace:
             return False
+        self.mended.discard(finding.id)
         stem = self.folder / "findings" / finding.id
-        write_atomically(stem.with_suffix(".jl"), reproducer(finding))
-        write_atomically(stem.with_suffix(".md"), issue_text(finding))
-        write_json(stem.with_suffix(".json"), finding.to_record())
+        files.make_folder(stem.parent)
+        for suffix in () if finding.id in self.findings else (".jl", ".md"):
+            files.require_ours(stem.with_suffix(suffix), re.escape(f"({finding.target} "), _WAY_OUT)
+        files.write_text(stem.with_suffix(".jl"), reproducer(finding))
+        files.write_text(stem.with_suffix(".md"), issue_text(finding))
+        files.write_json(stem.with_suffix(".json"), finding.to_record())
         self.findings[finding.id] = finding
         self.save()
         return True
@@ -69,6 +73,8 @@ class Report:
 
     def excuse(self, finding: Finding) -> str:
         """Why a finding does not fail the run. Empty if it does."""
+        if finding.id in self.mended:
+            return "no longer shown"
         if finding.target in self._slow_by_design and finding.kind == TIMEOUT:
             return "slow by design"
         if finding.evidence.get("by_the_rules") and finding.target != JULIA:
@@ -98,6 +104,7 @@ class Report:
             "laws": self.laws,
             "findings": [found.to_record() | {"fails_run": not self.excuse(found)} for found in findings],
         }
-        write_json(self.folder / "report.json", record)
+        files.make_folder(self.folder)
+        files.write_json(self.folder / "report.json", record)
         notes = [(found, f"({self.excuse(found)})" if self.excuse(found) else "") for found in findings]
-        write_atomically(self.folder / "report.html", page(self.summary(), notes))
+        files.write_text(self.folder / "report.html", page(self.summary(), notes))

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Final
 
 import subtyping
+from subtyping.files import read_text
 
 from ..errors import UsageError
 from ..queries import templates
 from ..queries.families import DISPATCH, SUBTYPE, Family, checked, universe_of, with_building_blocks
 from .corpus import entry_files, load_entry
-from .storage import read_text
 
 _FUNCTION: Final = re.compile(r"typeof\((?:[^()]|\([^()]*\))*\)")
 

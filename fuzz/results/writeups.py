@@ -4,6 +4,8 @@ import itertools
 import re
 from collections.abc import Iterable, Sequence
 
+from subtyping.syntax.scope import julia_library
+
 from ..queries import templates, wording
 from ..queries.code import julia_code
 from ..queries.families import CONSTRUCT, DISPATCH, INTERSECT, SELECT, SPECIFICITY, declared_name
@@ -20,13 +22,18 @@ def _safe(text: str) -> str:
     return str(templates.parse(text))
 
 
+def _is_standard_library(name: str) -> bool:
+    """To import any other package would run its code, on the word of a file."""
+    return name not in ("Base", "Core") and name in julia_library().packages
+
+
 def reproducer(finding: Finding) -> str:
     """A stand-alone script. It hangs or crashes, or exits with status 1 on showing the wrong answer."""
     family = finding.family
     text = _comment(f"{finding.title} ({finding.target} {finding.target_version}): {finding.measurement}")
     text += _comment("" if finding.minimal else "Shrinking was cut short, so this may not be minimal.")
     prefixes = re.findall(r"(?<![\w.])([A-Z]\w*)\.[A-Za-z]", f"{family.declarations} {family}")
-    text += "".join(f"import {name}\n" for name in dict.fromkeys(prefixes) if name not in ("Base", "Core"))
+    text += "".join(f"import {name}\n" for name in dict.fromkeys(prefixes) if _is_standard_library(name))
     text += family.declarations + f"n = {finding.size}\n" * family.is_sized
     if finding.breach:
         return text + _contradiction(finding.breach)

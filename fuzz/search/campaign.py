@@ -8,6 +8,8 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Final
 
+from subtyping.julia.process import STARTUP_SECONDS
+
 from ..errors import UsageError
 from ..queries.families import SUBTYPE
 from ..results.findings import Finding
@@ -16,12 +18,10 @@ from ..targets.target import JULIA, Target, builds_of
 from .batches import Batches
 from .executors import Jobs, jobs_for
 from .hunt import Hunt
-from .rounds import Group, Outcome, Plan, Task
+from .rounds import Group, Outcome, Plan, Recheck, Round, Task
 
 _TICK_SECONDS: Final = 0.25
 _SHORTEST_ROUND: Final = 0.3
-# A checker may know only some shapes, so a few refusals in a row do not show that it is broken.
-_ENOUGH_REFUSALS: Final = 100
 # The part of a target's time that goes to batches. Julia gets through many more in a second than a Python checker.
 _BATCH_SHARE: Final = 0.3
 _BATCH_SHARE_IN_JULIA: Final = 0.15
@@ -30,15 +30,17 @@ _CLOSING_TIMEOUTS: Final = 4
 _MOST_LOSSES_IN_A_ROW: Final = 10
 
 
-def _round(task: Task, is_batch: bool) -> Outcome:
-    return (Batches if is_batch else Hunt)(task).run()
+def _round(task: Task, kind: type[Round]) -> Outcome:
+    return kind(task).run()
 
 
 def _introduced(plan: Plan) -> tuple[dict[str, Target], dict[str, str]]:
     """A broken target is reported at once, and not after the others have had their turn."""
     with contextlib.ExitStack() as stack:
         specs = [*plan.targets, *filter(None, [plan.baseline])]
-        targets = {spec: stack.enter_context(Target(spec, plan.memory_cap)) for spec in specs}
+        targets = {
+            spec: stack.enter_context(Target(spec, plan.memory_cap, launch=plan.launches.get(spec))) for spec in specs
+        }
     builds = builds_of(list(targets.values()))
     for spec, target in targets.items():
         target.name_build(builds[spec])
@@ -57,29 +59,38 @@ class Campaign:
         self._refusals: dict[str, str] = {}
         self._running: dict[Future[Outcome], tuple[tuple[str, bool], float]] = {}
         self._losses = 0
+        self._has_failed: set[str] = set()  # the targets with a finding in this run
 
     def run(self) -> None:
         plan, report = self._plan, self._report
         targets = [self._targets[spec] for spec in plan.targets]
         slow = [target.name for target in targets if target.is_slow_by_design]
         report.begin(plan.seed, [(target.name, target.version) for target in targets], slow)
+        to_recheck = [spec for spec in plan.targets if self._known(spec)]
         with jobs_for(self._run, plan.jobs, plan.scheduler, report.warnings.append) as jobs:
-            while self._left() > (-min(1.0, plan.budget / 30) if self._running else _SHORTEST_ROUND):
+            while self._left() > (-self._overtime() if self._running else _SHORTEST_ROUND):
                 while len(self._running) < jobs.count and self._left() > _SHORTEST_ROUND:
                     work = min(self._spent, key=self._share)
-                    self._running[jobs.submit(_round, self._task(work[0]), work[1])] = work, time.monotonic()
+                    kind: type[Round] = Batches if work[1] else Hunt
+                    if to_recheck:
+                        work, kind = (to_recheck.pop(), False), Recheck
+                    self._running[jobs.submit(_round, self._task(work[0]), kind)] = work, time.monotonic()
                 for future in wait(self._running, _TICK_SECONDS, FIRST_COMPLETED).done:
                     self._collect(jobs, future)
                 self._progress(None)
-        for spec in [spec for spec in plan.targets if not self._answered[spec] and not self._known(spec)]:
+        for spec in [spec for spec in plan.targets if not self._answered[spec] and spec not in self._has_failed]:
             refusal = self._refusals.get(spec)
             why = f"it refused all {self._refused[spec]} queries ({refusal})" if refusal else "the budget ran out"
-            report.warnings.append(f"nothing was tested on {spec}: {why}")
-            if self._refused[spec] >= _ENOUGH_REFUSALS:
-                raise UsageError(report.warnings.pop())
+            raise UsageError(f"nothing was tested on {spec}: {why}")
 
     def _left(self) -> float:
         return self._deadline - time.monotonic()
+
+    def _overtime(self) -> float:
+        """How long to wait for the last rounds. A job takes a while to start, which a short run must not hold against
+        it.
+        """
+        return min(1.0, self._plan.budget / 30) if any(self._answered.values()) else STARTUP_SECONDS
 
     def _known(self, spec: str) -> tuple[Finding, ...]:
         return self._report.of(self._targets[spec].name, self._targets[spec].version)
@@ -120,5 +131,7 @@ class Campaign:
         report.compared += outcome.compared
         report.differed += outcome.differed
         report.laws = list(dict.fromkeys([*report.laws, *outcome.laws]))
+        report.mended.update(outcome.mended)
+        self._has_failed.update([spec] if outcome.findings else [])
         for finding in filter(report.add, outcome.findings):
             self._progress(finding)

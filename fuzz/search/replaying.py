@@ -1,6 +1,7 @@
 """Holds the solver to a corpus entry, and makes an entry from a finding."""
 
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Final
@@ -54,7 +55,7 @@ def measured_case(query: Query, n: int) -> dict[str, Any]:
 def keep(finding: Finding, folder: Path, name: str | None = None) -> Path:
     """Writes a finding as an entry."""
     path = folder / f"{name or finding.id}.toml"
-    if path.exists():
+    if os.path.lexists(path):
         raise UsageError(f"{path} exists already; choose another --name")
     family, cases = finding.family, []
     for n in _SIZES if family.is_sized else (1,):

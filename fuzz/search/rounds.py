@@ -16,6 +16,8 @@ from typing import Final, TypeVar
 import hypothesis
 from hypothesis import strategies as st
 
+from subtyping.julia.process import Launch
+
 from ..errors import OutOfTime
 from ..queries.families import Family
 from ..results.findings import Finding
@@ -40,6 +42,7 @@ class Plan:
     scheduler: str | None = None
     seeds: tuple[Family, ...] = ()
     baseline: str | None = None
+    launches: Mapping[str, Launch] = field(default_factory=dict)  # of the targets, on this machine
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Outcome:
     last_refusal: str = ""
     laws: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    mended: list[str] = field(default_factory=list)  # the IDs of known findings that the target no longer shows
     repeats: Counter[Group] = field(default_factory=Counter)
 
 
@@ -97,7 +101,8 @@ class Round:
     def worker(self, spec: str, overtime: float = 0.0) -> Target:
         key = self.task.run, threading.get_ident(), self.lane + spec
         if key not in _workers:
-            _workers[key] = Target(spec, self.plan.memory_cap, self.task.builds.get(spec, ""))
+            launch = None if self.plan.scheduler else self.plan.launches.get(spec)
+            _workers[key] = Target(spec, self.plan.memory_cap, self.task.builds.get(spec, ""), launch)
             # If the run is killed, a cluster's process lives on and nobody else would stop these.
             timer = threading.Timer(self.task.seconds_left + 2 * self.plan.timeout + 5, stop_workers, [key[0]])
             timer.daemon = True
@@ -161,3 +166,14 @@ class Round:
             if spec == self.plan.baseline and verdicts[0].state != compare.QUICK:
                 return
         self.outcome.findings.append(replace(finding, versions=[verdict._asdict() for verdict in verdicts]))
+
+
+class Recheck(Round):
+    """Puts the findings of an earlier run to the target again, which may have been mended since."""
+
+    def search(self) -> None:
+        for finding in self.task.known:
+            if finding.family.is_sized and self.reducer.examine(finding.family, finding.size)[0]:
+                continue  # its growth shows in milliseconds, where a timeout would cost a second and a worker
+            if compare.judge_finding(self.target, finding, self.plan.timeout).state == compare.QUICK:
+                self.outcome.mended.append(finding.id)

@@ -1,9 +1,8 @@
 """A target: an engine behind a persistent worker, which is replaced when it hangs or dies."""
 
 import math
-import os
+import re
 import shlex
-import shutil
 import sys
 import time
 from collections.abc import Sequence
@@ -11,9 +10,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Final
 
+from subtyping.julia.installation import find_julia
+from subtyping.julia.process import Died, Launch, Process, TimedOut
+
 from ..errors import OutOfTime, UsageError
 from ..queries.families import SUBTYPE, Query
-from .process import Died, TimedOut, WorkerProcess
 from .sampling import Sampler
 
 PROTOCOL: Final = 1
@@ -21,8 +22,6 @@ SOLVER: Final = "solver"
 REFERENCE: Final = "reference"
 JULIA: Final = "julia"
 DEFAULT_MEMORY_CAP: Final = 2 << 30
-_STARTUP_SECONDS: Final = 20.0
-_LOADING_SECONDS: Final = 120.0
 # Julia keeps every type that it has ever built, so a worker retires before it grows large.
 _QUERIES_PER_WORKER: Final = 20_000
 
@@ -53,42 +52,26 @@ class Reply:
 Table = dict[str, list[str]]
 
 
-def find_julia(given: str | None, option: str) -> str:
-    """A program, or the folder of an installation or a build. `option` is how the user would name one."""
-    path = os.path.expanduser(given or "")
-    places = [os.path.join(path, inside, JULIA) for inside in ("bin", "usr/bin", ".")] if os.path.isdir(path) else []
-    found = next(filter(None, map(shutil.which, [*places, path or JULIA])), None)
-    if found is None:
-        raise UsageError(f"{given!r} is not a program" if given else f"there is no `julia` on PATH; use {option}")
-    return found
-
-
-def command_for(spec: str) -> list[str]:
-    """The command line of a `--target`."""
+def launch_of(spec: str) -> Launch:
+    """For a `--target`."""
     kind, equals, argument = spec.partition("=")
     if spec in (SOLVER, REFERENCE):
         start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from fuzz.targets.worker import main; main()"
-        return [sys.executable, "-c", start, str(Path(__file__).resolve().parents[2]), spec]
+        return Launch([sys.executable, "-c", start, str(Path(__file__).resolve().parents[2]), spec])
     if kind == JULIA:
-        found = find_julia(argument if equals else None, "--target julia=PATH")
-        return [
-            found,
-            "--startup-file=no",
-            "--depwarn=no",
-            "-O0",
-            "--inline=no",
-            str(Path(__file__).with_name("worker.jl")),
-        ]
+        return find_julia(argument if equals else None).launch("worker")
     if kind == "cmd" and argument.strip():
         try:
-            return shlex.split(argument)
+            return Launch(shlex.split(argument))
         except ValueError as error:
             raise UsageError(f"target {spec}: {error}") from None
     raise UsageError(f"unknown target {spec!r}; use solver, reference, julia, julia=PATH or cmd=COMMAND")
 
 
 class Target:
-    def __init__(self, spec: str, memory_cap: int = DEFAULT_MEMORY_CAP, build: str = "") -> None:
+    def __init__(
+        self, spec: str, memory_cap: int = DEFAULT_MEMORY_CAP, build: str = "", launch: Launch | None = None
+    ) -> None:
         """`build` is added to the version, to tell this target from another of the same."""
         self.spec, self._build = spec, build
         self.is_slow_by_design = False
@@ -98,9 +81,9 @@ class Target:
         self.operations: tuple[str, ...] = ()
         self.queries = self.answered = self.refused = self._served = 0
         self.last_refusal = ""
-        self._command = command_for(spec)
+        self.launch = launch or launch_of(spec)
         self._memory_cap = memory_cap
-        self._worker: WorkerProcess | None = None
+        self._worker: Process | None = None
 
     @property
     def knows_base(self) -> bool:
@@ -122,25 +105,30 @@ class Target:
         self.stop()
         self.sampler.close()
 
-    def start(self, tries: int = 2) -> WorkerProcess:
+    def start(self, tries: int = 2) -> Process:
         if self._worker is not None:
             return self._worker
         try:
-            self._worker = WorkerProcess(self._command, self._memory_cap)
-            hello = self._worker.receive(_STARTUP_SECONDS / 3, self.deadline)
-        except (OSError, Died, TimedOut) as error:
+            self._worker = Process(self.launch, self._memory_cap)
+            hello = self._worker.greeting(self.deadline)
+        except TimedOut:
             self.stop()
-            if time.monotonic() >= self.deadline:
-                raise OutOfTime from None
-            if tries > 1 and isinstance(error, Died):  # it may have been killed from outside
+            raise OutOfTime from None
+        except Died as error:
+            was_killed = self._worker is not None and self._worker.was_killed
+            self.stop()
+            if tries > 1 and was_killed:  # from outside, perhaps
                 return self.start(tries - 1)
-            reason = "it did not introduce itself in time" if isinstance(error, TimedOut) else error
-            raise UsageError(f"target {self.spec} did not start: {reason}") from None
+            raise UsageError(f"target {self.spec} did not start: {error}") from None
         operations = hello.get("operations", [SUBTYPE])
         if hello.get("protocol") != PROTOCOL or not isinstance(operations, list):
             self.stop()
             raise UsageError(f'target {self.spec} must first write {{"protocol": {PROTOCOL}, ...}}, and wrote {hello}')
         self.name, self.version = str(hello.get("name", "cmd")), str(hello.get("version", "unknown"))
+        if self.spec.startswith(JULIA) and re.match(r"1\.\d\.", self.version) and "-O0" not in self.launch.command:
+            # Before 1.10 the worker is compiled at each start, and each timeout costs one.
+            program, *rest = self.launch.command
+            self.launch = self.launch._replace(command=[program, "-O0", "--inline=no", *rest])
         self.name_build(self._build)
         self.operations, self._served = tuple(map(str, operations)), 0
         self.is_slow_by_design = hello.get("slow_by_design") is True
@@ -149,9 +137,9 @@ class Target:
     def stop(self) -> None:
         worker, self._worker = self._worker, None
         if worker is not None:
-            worker.kill()
+            worker.close()
 
-    def _send(self, request: dict[str, str | None], weight: int = 1) -> WorkerProcess:
+    def _send(self, request: dict[str, str | None], weight: int = 1) -> Process:
         if time.monotonic() >= self.deadline:
             raise OutOfTime
         if self._served > _QUERIES_PER_WORKER:
@@ -160,14 +148,6 @@ class Target:
         self._served += weight
         worker.send({name: value for name, value in request.items() if value is not None})
         return worker
-
-    def _receive(self, worker: WorkerProcess, timeout: float) -> tuple[dict[str, Any], float]:
-        """The next message, and the seconds that it took apart from loading."""
-        started, message = time.perf_counter(), worker.receive(timeout, self.deadline)
-        while "loading" in message:
-            started = time.perf_counter()
-            message = worker.receive(_LOADING_SECONDS if message["loading"] else timeout, self.deadline)
-        return message, time.perf_counter() - started
 
     def ask(self, query: Query, timeout: float, sample: bool = False) -> Reply:
         """Building the types and answering each get `timeout` seconds. With `sample`, a timeout has its stack."""
@@ -181,15 +161,15 @@ class Target:
         self._reply_from(worker, timeout, False)
         return stack
 
-    def _reply_from(self, worker: WorkerProcess, timeout: float, sample: bool) -> Reply:
+    def _reply_from(self, worker: Process, timeout: float, sample: bool) -> Reply:
         self.queries += 1
         # A worker that never reports on building spends all its time answering.
         built = None if "construct" in self.operations else 0.0
         try:
-            message, elapsed = self._receive(worker, timeout)
+            message, elapsed = worker.reply(self.deadline, timeout)
             if "built" in message:
                 built = _seconds(message["built"], 0.0)
-                message, elapsed = self._receive(worker, timeout)
+                message, elapsed = worker.reply(self.deadline, timeout)
             self.answered += "answer" in message
             self.refused += "error" in message
             self.last_refusal = str(message.get("error", self.last_refusal))
@@ -218,7 +198,7 @@ class Target:
         worker, table = self._send({**request, "universe": "core"}, len(types)), Table()
         try:
             for _ in types:
-                message = self._receive(worker, timeout)[0]
+                message = worker.reply(self.deadline, timeout)[0]
                 if not all(isinstance(row, str) and len(row) == len(types) for row in message.values()):
                     raise Died("it wrote no row of answers")
                 for operation, row in message.items():

@@ -6,7 +6,7 @@ import os
 import select
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
@@ -39,7 +39,7 @@ class Program:
 
 
 @contextlib.contextmanager
-def running(command: list[str]) -> Iterator[Program]:
+def running(command: list[str], environment: Mapping[str, str]) -> Iterator[Program]:
     """Runs a command on our own standard streams. Nothing that it starts outlives the block."""
     gdb = gdb_command()
     commands, replies, orders, news = os.pipe(), os.pipe(), os.pipe(), os.pipe()
@@ -49,7 +49,7 @@ def running(command: list[str]) -> Iterator[Program]:
         open(commands[1], "wb", 0) as to_gdb,
         open(orders[1], "wb", 0) as to_keeper,
         open(news[0], "rb", 0) as from_keeper,
-        subprocess.Popen(keeper, pass_fds=theirs) as process,
+        subprocess.Popen(keeper, pass_fds=theirs, env={**os.environ, **environment}) as process,
     ):
         for descriptor in theirs:
             os.close(descriptor)

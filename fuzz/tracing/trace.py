@@ -12,6 +12,7 @@ from typing import Final
 import psutil
 
 import subtyping
+from subtyping.julia.installation import Julia
 
 from ..queries.families import CONSTRUCT, INTERSECT, SUBTYPE, Family, universe_of
 from ..results.findings import Finding
@@ -19,7 +20,7 @@ from ..results.report import Report
 from ..search.given import reduced
 from ..targets import stacks
 from ..targets.debugger import runtime_of
-from ..targets.target import TIMEOUT, Target
+from ..targets.target import JULIA, TIMEOUT, Target
 from .hangs import SIGNS, Hang, read_hang, whereabouts
 from .program import Program, running
 from .remedies import remedies
@@ -33,7 +34,7 @@ _LAST_WORDS_SECONDS: Final = 3.0
 
 @dataclass(frozen=True)
 class Tracing:
-    julia: str
+    julia: Julia
     command: list[str]
     after: float
     budget: float | None
@@ -47,7 +48,7 @@ def _say(*lines: str) -> None:
 def trace(plan: Tracing) -> int:
     """The exit status: 1 for a finding, and 0 for none."""
     report = Report(plan.out, ())
-    with running(plan.command) as program:
+    with running(plan.command, plan.julia.environment) as program:
         watch = Watch(program, plan.after, time.monotonic() + (plan.budget or math.inf))
         with watch.outcome() as outcome:
             if not isinstance(outcome, Stuck):
@@ -59,7 +60,7 @@ def trace(plan: Tracing) -> int:
     if hang.family is None:
         _say("These types are too large to write without `let`, so they are not reduced.")
         return 1
-    with Target(f"julia={plan.julia}") as target:
+    with Target(JULIA, launch=plan.julia.launch("worker")) as target:
         report.begin(0, [(target.name, target.version)])
         with contextlib.suppress(KeyboardInterrupt):
             _follow_up(hang, hang.family, target, report, min(plan.after, _REPRODUCED_SECONDS))

@@ -6,13 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from ..dispatch import checks
+from ..dispatch.indexed import with_engine
 from ..dispatch.methods import Method
 from ..dispatch.table import MethodTable
 from ..errors import SubtypingError
-from ..julia.bridge import Session
 from ..julia.exports import Export, ExportedMethod
+from ..julia.session import Session
 from ..syntax.evaluator import Evaluator
 from ..syntax.pasted import read_type
+from ..syntax.printer import show_qualified
 from ..syntax.scope import julia_library
 from ..syntax.tree import WhereClause
 from ..syntax.universe import Universe, reading, scope_of
@@ -42,15 +44,16 @@ class _Table:
                 self.methods[exported], self._names[exported] = self.table.add(signature, exported), (used, idle)
             except SubtypingError as error:
                 self.unread.append((exported, str(error).partition("\n")[0]))
-        present = set(self.table._methods())
-        self.methods = {exported: method for exported, method in self.methods.items() if method in present}
+        self.methods = {exported: method for exported, method in self.methods.items() if method in self.table.indexed}
 
     def undefined(self, among: Iterable[ExportedMethod]) -> list[Finding]:
         found: list[Finding] = []
         for exported in [exported for exported in among if exported in self.methods]:
             method, (used, idle) = self.methods[exported], self._names[exported]
-            work = partial(checks.undefined_parameters, method=method, applicable=self.table._applicable, names=used)
-            found += [Undefined((exported,), name) for name in (*self.table._run(work, method.signature), *idle)]
+            work = partial(
+                checks.undefined_parameters, method=method, applicable=self.table.indexed.applicable, names=used
+            )
+            found += [Undefined((exported,), name) for name in (*with_engine(work, method.signature), *idle)]
         return found
 
 
@@ -67,10 +70,12 @@ class _Julia:
         self._session = session
 
     def is_ambiguous(self, call: Term) -> bool:
-        return self._session.ask("confirm", str(call)) == [["verdict", "true"]]
+        return self._session.ask("confirm", show_qualified(call)) == [["verdict", "true"]]
 
     def would_take(self, signature: Term, call: Term) -> bool:
-        return self._session.ask("wins", f"({signature}, {call})") == [["verdict", "true"]]
+        return self._session.ask("wins", f"({show_qualified(signature)}, {show_qualified(call)})") == [
+            ["verdict", "true"]
+        ]
 
 
 def _ambiguities(
@@ -83,6 +88,9 @@ def _ambiguities(
 
 def _in_order(audit: Audit, export: Export, read: _Table) -> Audit:
     audit.terms = {exported.signature: method.signature for exported, method in read.methods.items()}
+    audit.absent_extensions = list(export.absent_extensions)
+    audit.own_modules |= {*export.packages, *[method.root_module for method in export.methods if method.own]}
+    audit.loaded_modules |= {"Base", "Core", *audit.own_modules, *[method.root_module for method in export.methods]}
     audit.findings += [Pirate((method,)) for method in export.methods if method.pirate and PIRACY in audit.checks]
     for found in audit.findings:
         found.methods = tuple(sorted(found.methods, key=lambda method: (not method.own, method.file, method.line)))
@@ -98,7 +106,7 @@ def audit_export(export: Export, wanted: Collection[str], session: Session | Non
     audit = Audit(export.packages, export.julia_version, len(own), read.universe, made, unread=read.unread)
     if AMBIGUITIES in made:
         ours = [read.methods[method] for method in own if method in read.methods]
-        pairs = dict.fromkeys(checks.overlapping_pairs(list(read.table), ours))
+        pairs = dict.fromkeys(checks.overlapping_pairs(read.table.indexed, ours))
         audit.findings += _ambiguities(read.table, pairs, _Julia(session) if session else None)
     audit.findings += read.undefined(own) if PARAMETERS in made else []
     return _in_order(audit, export, read)
@@ -126,6 +134,8 @@ def audit_loaded(session: Session, wanted: Collection[str]) -> Audit:
     findings = _ambiguities(read.table, pairs, _Julia(session))
     findings += read.undefined([methods[number] for _, number in replies.get(PARAMETERS, [])])
     export, made = session.export(), [check for check in wanted if check != SLOW]
-    count, absent = int(session.greeting("julia")[0][2]), [name for [name] in session.greeting("absent")]
-    audit = Audit(export.packages, export.julia_version, count, read.universe, made, findings, read.unread, absent)
+    count = int(session.greeting("julia")[0][2])
+    audit = Audit(export.packages, export.julia_version, count, read.universe, made, findings, read.unread)
+    audit.own_modules = {name for [name] in session.greeting("extension")}
+    audit.loaded_modules = {name for [name] in session.greeting("loaded")}
     return _in_order(audit, export, read)

@@ -14,6 +14,10 @@ _CLOSURE_NUMBER: Final = re.compile(r"#\d+")
 Key = tuple[str, ...]
 
 
+def stable_text(signature: str) -> str:
+    return _CLOSURE_NUMBER.sub("#", signature)
+
+
 @dataclass
 class Finding:
     check: ClassVar[str]
@@ -23,7 +27,11 @@ class Finding:
     @property
     def key(self) -> Key:
         """What stays the same when lines move."""
-        return self.check, *sorted(_CLOSURE_NUMBER.sub("#", method.signature) for method in self.methods)
+        return self.check, *sorted(stable_text(method.signature) for method in self.methods)
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return tuple(sorted({method.root_module for method in self.methods}))
 
     @property
     def headline(self) -> str:
@@ -123,12 +131,25 @@ class Audit:
     findings: list[Finding] = field(default_factory=list)
     unread: list[tuple[ExportedMethod, str]] = field(default_factory=list)
     absent_extensions: list[str] = field(default_factory=list)
+    # Each by its `root_module`: those whose methods were checked, and those whose methods they were compared with.
+    own_modules: set[str] = field(default_factory=set)
+    loaded_modules: set[str] = field(default_factory=set)
     has_julia: bool = False
+    is_timed_whole: bool = True  # false if timing stopped early, after too many hangs
     terms: dict[str, Term] = field(default_factory=dict)  # of the signatures that have been read
 
     @property
     def faults(self) -> list[Finding]:
         return [found for found in self.findings if not isinstance(found, TimedPair) or found.is_slow]
+
+    @property
+    def why_nothing_was_checked(self) -> str | None:
+        unread = [reason for method, reason in self.unread if method.own]
+        if not self.method_count:
+            return f"{', '.join(self.packages)} defines no methods"
+        if len(unread) == self.method_count:
+            return f"no method could be read ({unread[0]})"
+        return None if self.checks else "these checks need Julia, or a newer export; give --julia"
 
     @property
     def is_clean(self) -> bool:

@@ -4,17 +4,16 @@ import contextlib
 import itertools
 import struct
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Final
 
 from ..errors import SubtypingError
-from ..julia.bridge import Julia, JuliaError, Session
+from ..julia.session import Session
 from .findings import SLOW, Audit, Finding, SlowCall, TimedPair
 
-_POLL_SECONDS: Final = 0.1
 # As in timing.jl: the two methods, the state, and a count of the calls tried.
 _POSITION: Final = struct.Struct("=4q")
 _IDLE, _TIMING, _LAST = range(3)
@@ -37,29 +36,27 @@ def steep_factor(points: Sequence[tuple[int, float]]) -> float | None:
     return min(factors) if len(steps) == 2 and min(factors) >= _LEAST_FACTOR and all(beyond) else None
 
 
-def _watch(session: Session, path: Path, timeout: float, over: threading.Event, stuck: list[int]) -> None:
-    last, changed = None, time.monotonic()
-    while not over.wait(_POLL_SECONDS):
-        now, current = time.monotonic(), _POSITION.unpack(path.read_bytes())
-        if current != last:
-            last, changed = current, now
-        elif current[2] == _TIMING and now - changed > timeout:
-            stuck += current[:2]
-            return session.kill()
+class _Hung(Exception):
+    """Its arguments are the places of the two methods."""
 
 
 def _timed(session: Session, path: Path, timeout: float) -> list[int]:
     """The place at which Julia hung. Empty if it finished."""
-    over, stuck = threading.Event(), list[int]()
-    threading.Thread(target=_watch, args=(session, path, timeout, over, stuck), daemon=True).start()
+    last, changed = None, time.monotonic()
+
+    def watch() -> None:
+        nonlocal last, changed
+        now, current = time.monotonic(), _POSITION.unpack(path.read_bytes())
+        if current != last:
+            last, changed = current, now
+        elif current[2] == _TIMING and now - changed > timeout:
+            raise _Hung(*current[:2])
+
     try:
-        session.ask("time", str(path))
-    except JuliaError:
-        if not stuck:
-            raise
-    finally:
-        over.set()
-    return stuck
+        session.ask("time", str(path), watch)
+    except _Hung as hang:
+        return list(hang.args)
+    return []
 
 
 def _findings(session: Session, timeout: float) -> list[Finding]:
@@ -83,18 +80,19 @@ def _findings(session: Session, timeout: float) -> list[Finding]:
 
 
 def add_timings(
-    audit: Audit, julia: Julia, packages: Sequence[str], timeout: float, say: Callable[[str], None]
+    audit: Audit, start: Callable[[], AbstractContextManager[Session]], timeout: float, say: Callable[[str], None]
 ) -> None:
     found: list[Finding] = []
     with tempfile.TemporaryDirectory() as folder:
         path, stuck = Path(folder, "position"), [0, 0]
         for hangs in range(_MAX_HANGS + 1):
             path.write_bytes(_POSITION.pack(*stuck, _LAST if hangs == _MAX_HANGS else _IDLE, 0))
-            with julia.session(packages, is_brief=False) as session:
+            with start() as session:
                 stuck = _timed(session, path, timeout)
             found += _findings(session, timeout)
             with contextlib.suppress(SubtypingError):
                 session.export().declare_in(audit.universe)
+            audit.is_timed_whole = hangs < _MAX_HANGS
             if not stuck:
                 break
             say(

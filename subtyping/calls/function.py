@@ -237,7 +237,7 @@ class GenericFunction(calling.Caller, Generic[_Result]):
         """From inside a method: calls the method that would be chosen if it, and those that beat it, were not there."""
         frame: types.FrameType | None = sys._getframe(1)
         with self._lock:
-            methods: list[Annotated | Method] = [*self._annotated, *self._table._methods()]
+            methods: list[Annotated | Method] = [*self._annotated, *self._table.indexed]
             while frame and not (running := [m for m in methods if is_running(selection.function_of(m), frame)]):
                 frame = frame.f_back
             if frame is None:
@@ -267,7 +267,7 @@ class GenericFunction(calling.Caller, Generic[_Result]):
             return code
 
     def _forget_specializations(self) -> None:
-        current = set(self._table._methods()) if self._specializations else set()
+        current = set(self._table.indexed) if self._specializations else set()
         self._specializations = {key: code for key, code in self._specializations.items() if key[0] in current}
         self._forget_calls()
 
@@ -280,7 +280,7 @@ class GenericFunction(calling.Caller, Generic[_Result]):
     def _demands_for(self, count: int, names: tuple[str, ...]) -> list[Demand]:
         if (count, names) not in self._demands:
             rows = [row for method in self._methods_as_read() if (row := method.patterns_for(count, names))]
-            asked = [_asked_by(method, count) for method in self._table._methods()]
+            asked = [_asked_by(method, count) for method in self._table.indexed]
             terms = [[*dict.fromkeys(term for each in asked for term in each[n])] for n in range(count)]
             terms += [[] for _ in names]
             self._demands[count, names] = [Demand([row[n] for row in rows], own) for n, own in enumerate(terms)]
@@ -320,7 +320,7 @@ class GenericFunction(calling.Caller, Generic[_Result]):
     def _selected(self, call: selection.Call, after: Annotated | Method | None) -> Code:
         if not self._annotated and after is None:
             return self._specialized(call.julia, None)
-        written = self._table._methods()
+        written = list(self._table.indexed)
         candidates = call.applicable(self._annotated, written)
         if after is not None:
             patterns = after.patterns_for(call.count, call.names) if isinstance(after, Annotated) else None

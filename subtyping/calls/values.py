@@ -11,16 +11,16 @@ from typing import Any, Final, NamedTuple, TypeVar, overload
 from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 
 from ..errors import InvalidType
-from ..limits import with_deep_stack
+from ..stack import with_deep_stack
 from ..syntax.declarations import DeclarationParser
-from ..syntax.evaluator import Evaluator
+from ..syntax.evaluator import Evaluator, new_head
 from ..syntax.lexer import spelled
 from ..syntax.scope import julia_library
 from ..syntax.tree import Literal, TypeDeclaration
 from ..syntax.universe import Universe, reading, scope_of
 from ..terms import intern, values
 from ..terms.build import make_tuple
-from ..terms.builtins import FUNCTION, kind_of, set_supertype, start_head, type_of_type
+from ..terms.builtins import FUNCTION, kind_of, set_supertype, type_of_type
 from ..terms.intern import ANY, TUPLE_HEAD
 from ..terms.nodes import Data, Head, Term, Tuple, Union, Value, Where
 from ..terms.substitution import apply_type
@@ -175,8 +175,7 @@ def _own_type(kind: type, abstract: _Declared | None) -> Term:
         if kind not in _undeclared:
             is_callable = any("__call__" in vars(base) for base in kind.__mro__)
             above = abstract.head if abstract else FUNCTION.head if is_callable else ANY.head
-            name = f"Python.{spelled(f'{kind.__module__}.{kind.__qualname__}')}"
-            head = start_head(Head(name, False, above.parameters))
+            head = new_head(("Python", f"{kind.__module__}.{kind.__qualname__}"), False, above.parameters)
             set_supertype(head, intern.data(above, above.parameters))
             _undeclared[kind] = head.wrapper
         return _undeclared[kind]

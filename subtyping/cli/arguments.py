@@ -9,15 +9,15 @@ from typing import Any, Final, NoReturn
 
 from .. import __version__, native
 from ..auditing.findings import CHECKS
+from ..errors import UsageError
 from ..limits import DEFAULT_STEPS
-from .terminal import CommandError
 
-_VERSION = f"{__version__} ({'native fast path' if native.IS_IN_USE else 'pure Python'})"
+_VERSION = f"{__version__} ({'native fast path' if native.IS_IN_USE else f'pure Python: {native.WHY_NOT}'})"
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise CommandError(f"{message}\n{self.format_usage().rstrip()}")
+        raise UsageError(f"{message}\n{self.format_usage().rstrip()}")
 
 
 def _seconds(text: str) -> float:
@@ -117,7 +117,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     if words[0] in _COMMANDS:
         arguments.remove(words[0])
     elif words[0].islower() and (close := difflib.get_close_matches(words[0], _COMMANDS, n=1, cutoff=0.75)):
-        raise CommandError(f"there is no command `{words[0]}`; did you mean `{close[0]}`?")
+        raise UsageError(f"there is no command `{words[0]}`; did you mean `{close[0]}`?")
     options: argparse.Namespace = commands.choices[words[0] if words[0] in _COMMANDS else "ask"].parse_intermixed_args(
         arguments
     )

@@ -1,100 +1,123 @@
 """The commands that take a Julia package: `export` and `audit`."""
 
 import argparse
-import json
+from functools import partial
 from pathlib import Path
 
-from .. import __version__
-from ..auditing import baseline, reports
+from .. import __version__, files
+from ..auditing import reports
+from ..auditing.baseline import Baseline
 from ..auditing.checking import audit_export, audit_loaded
-from ..auditing.findings import CHECKS, SLOW, Audit, Key
+from ..auditing.findings import CHECKS, SLOW, Audit
 from ..auditing.timing import add_timings
-from ..errors import InvalidType
-from ..julia.bridge import Julia, JuliaError, find_julia
+from ..errors import UsageError
+from ..julia import exports, session
 from ..julia.exports import Export
-from .terminal import FALSE, TRUE, CommandError, print_json, read_file, show_progress, write_file
+from ..julia.installation import Julia, find_julia
+from ..terminal import FALSE, TRUE, print_json, tell
 
 _Options = argparse.Namespace
 
 
-def _julia(packages: list[str], options: _Options) -> Julia:
-    program = find_julia(options.julia)
-    if not packages:
-        raise CommandError("name a Julia package, or its folder")
-    if program is None:
-        raise JuliaError("there is no `julia` on PATH; give --julia PATH, or audit a file that `export` wrote")
-    julia = Julia(program, options.project, options.load_timeout)
-    show_progress(f"Loading {', '.join(packages)} in Julia")
+def julia_of(options: _Options) -> Julia:
+    """The same one throughout a command, whatever a launcher would choose next."""
+    if "found_julia" not in options:
+        options.found_julia = find_julia(options.julia, options.project)
+    julia: Julia = options.found_julia
     return julia
 
 
-def _is_stored(words: list[str]) -> bool:
-    return len(words) == 1 and not words[0].endswith(".jl") and (words[0].endswith(".json") or Path(words[0]).is_file())
+def _julia_for(packages: list[str], options: _Options) -> Julia:
+    if not packages:
+        raise UsageError("name a Julia package, or its folder")
+    julia = julia_of(options)
+    tell(f"Loading {', '.join(packages)} in Julia")
+    return julia
 
 
-def stored_or_exported(words: list[str], options: _Options) -> Export:
-    try:
-        return Export.from_text(read_file(words[0])) if _is_stored(words) else _julia(words, options).export(words)
-    except InvalidType as error:
-        raise CommandError(f"{words[0]}: {error}") from None
+def _is_stored(word: str) -> bool:
+    return not word.endswith(".jl") and (word.endswith(".json") or Path(word).is_file())
+
+
+def exports_of(words: list[str], options: _Options) -> list[Export]:
+    """Those that are stored, and one of all the packages among these words."""
+    found = [Export.read(word) for word in words if _is_stored(word)]
+    if packages := [word for word in words if not _is_stored(word)]:
+        found.append(session.exported(_julia_for(packages, options), packages, options.load_timeout))
+    return found
+
+
+def report_written(path: Path, text: str, record: object, options: _Options) -> None:
+    """Nothing may follow a file that went to standard output."""
+    if files.own_stream(path):
+        tell(text)
+    elif options.json:
+        print_json(record)
+    else:
+        print(text)
 
 
 def export(words: list[str], options: _Options) -> int:
-    found = _julia(words, options).export(words)
-    path = options.out or Path(f"{'-'.join(found.packages)}.json")
-    write_file(path, found.to_text())
+    found = session.exported(_julia_for(words, options), words, options.load_timeout)
+    path = options.out or Path(f"{'-'.join(found.packages).replace('/', '_')}.json")
+    if not options.out:
+        files.require_ours(path, exports.MARK, "name the file with --out")
+    found.write(path)
     own = sum(method.own for method in found.methods)
-    if options.json:
-        print_json({"file": str(path), "methods": own})
-    else:
-        print(f"wrote {path}: {own:,} methods, and {len(found.methods) - own:,} others that compete with them")
+    text = f"wrote {path}: {own:,} methods, and {len(found.methods) - own:,} others that compete with them"
+    report_written(path, text, {"file": str(path), "methods": own}, options)
     return TRUE
 
 
-def _known(options: _Options) -> set[Key]:
+def _baseline(words: list[str], options: _Options) -> Baseline:
     if options.update_baseline and not options.baseline:
-        raise CommandError("--update-baseline needs --baseline FILE")
-    if not options.baseline or (options.update_baseline and not options.baseline.exists()):
-        return set()
-    try:
-        return baseline.known_in(read_file(str(options.baseline)))
-    except InvalidType as error:
-        raise CommandError(f"{options.baseline}: {error}") from None
+        raise UsageError("--update-baseline needs --baseline FILE")
+    for other in filter(None, [options.baseline, *map(Path, words)] if options.sarif else []):
+        if files.is_same_file(options.sarif, other):
+            raise UsageError(f"--sarif would overwrite {other}; name another file")
+    is_new = options.update_baseline and not options.baseline.exists()
+    return Baseline.read(options.baseline) if options.baseline and not is_new else Baseline({})
 
 
 def _checked(words: list[str], options: _Options) -> Audit:
     checks = [check for check in CHECKS if check in (options.only or CHECKS) and check not in options.skip]
     if not checks:
-        raise CommandError("--only and --skip leave no check to make")
-    stored = stored_or_exported(words, options) if _is_stored(words) else None
+        raise UsageError("--only and --skip leave no check to make")
+    stored = Export.read(words[0]) if len(words) == 1 and _is_stored(words[0]) else None
     # A file names its packages, and loading them runs their code, so that waits for the user's word.
     if stored and options.julia is None:
         return audit_export(stored, checks, None)
     packages = list(stored.packages) if stored else words
-    julia = _julia(packages, options)
-    with julia.session(packages, is_brief=True) as session:
-        result = audit_export(stored, checks, session) if stored else audit_loaded(session, checks)
+    start = partial(
+        session.loading, _julia_for(packages, options), packages, options.load_timeout, by_name=bool(stored)
+    )
+    with start() as loaded:
+        result = audit_export(stored, checks, loaded) if stored else audit_loaded(loaded, checks)
     if SLOW in checks:
-        show_progress("Timing Julia on competing signatures, and on the calls that they invite")
-        add_timings(result, julia, packages, options.timeout, show_progress)
+        tell("Timing Julia on competing signatures, and on the calls that they invite")
+        add_timings(result, start, options.timeout, tell)
     result.has_julia = True
     return result
 
 
 def audit(words: list[str], options: _Options) -> int:
-    known = _known(options)
+    baseline = _baseline(words, options)
     result = _checked(words, options)
+    if reason := result.why_nothing_was_checked:
+        raise UsageError(f"nothing was checked: {reason}")
     if options.update_baseline:
-        known = baseline.updated(known, result)
-        write_file(options.baseline, baseline.to_text(known))
-        show_progress(f"wrote {options.baseline}")
+        baseline = baseline.updated(result)
+        baseline.write(options.baseline)
+        tell(f"wrote {options.baseline}")
     for found in result.faults:
-        found.is_known = found.key in known
-    if stale := known - baseline.updated(known, result):
-        show_progress(f"{len(stale)} of the baseline's findings are gone; --update-baseline drops them")
+        found.is_known = found.key in baseline.known
+    if stale := baseline.known.keys() - baseline.updated(result).known.keys():
+        tell(f"{len(stale)} of the baseline's findings are gone; --update-baseline drops them")
     if options.sarif:
-        write_file(options.sarif, json.dumps(reports.as_sarif(result, __version__), indent=1) + "\n")
-    if options.json:
+        files.write_json(options.sarif, reports.as_sarif(result, __version__))
+    if options.sarif and files.own_stream(options.sarif):
+        tell(reports.as_text(result))
+    elif options.json:
         print_json(reports.as_record(result))
     else:
         print(reports.as_text(result))

@@ -3,13 +3,13 @@
 import re
 from typing import Final
 
+from ..files import without_decoration
 from ..reading.answers import RELATIONS
 from ..syntax.lexer import Token, tokenize
-from ..syntax.pasted import without_decoration
 from ..syntax.source import ParseError
 from ..syntax.universe import Universe
+from ..terminal import tell
 from ..terms.nodes import Term
-from .terminal import show_progress
 
 _OPEN_BINDER: Final = re.compile(r"\bwhere\s+\w+\s*\Z")
 
@@ -36,7 +36,7 @@ def split_question(text: str, universe: Universe) -> tuple[Term, str, Term]:
             errors.append(error.within(text))
             continue
         if sign.text in ("<:", ">:") and _OPEN_BINDER.search(text, 0, sign.start):
-            show_progress(f"note: Julia would take this `{sign.text}` for a bound; here it is read as the question")
+            tell(f"note: Julia would take this `{sign.text}` for a bound; here it is read as the question")
         return left, sign.text, right
     if not errors:
         universe.parse(text)

@@ -1,13 +1,13 @@
 """What can go wrong in a set of methods: ambiguous pairs, and static parameters left undefined."""
 
 import contextlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ..errors import InvalidType, LimitReached
 from ..explanation.examples import Examples, is_ordinary
 from ..intersection.closed import Intersector
 from ..relation.screens import plainly_disjoint
-from ..solver import Solver, TypeIndex
+from ..solver import Solver
 from ..syntax.universe import Universe
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders
@@ -16,28 +16,28 @@ from ..terms.nodes import Data, Term, Tuple, Union, Var, Where
 from ..terms.occurrences import Usage
 from ..terms.substitution import Substitution
 from .buildable import buildable
+from .indexed import MethodIndex
 from .methods import Ambiguity, Method
-from .ordering import winner
+from .ordering import by_structure, winner
 from .specificity import beats
 
 # The methods whose signatures are above a type.
 Applicable = Callable[[Solver, Term], list[Method]]
 
 
-def overlapping_pairs(methods: list[Method], involving: Collection[Method] | None) -> Iterator[tuple[Method, Method]]:
-    """The pairs that may share a call, each in the order of `methods`; or those with one in `involving`."""
-    index = TypeIndex(method.signature for method in methods)
-    chosen = set(methods if involving is None else involving)
+def overlapping_pairs(methods: MethodIndex, involving: Collection[Method] | None) -> list[tuple[Method, Method]]:
+    """The pairs that may share a call, or those with one in `involving`. Their order is not that of definition."""
+    chosen = [method for method in (methods if involving is None else involving) if method in methods]
     pairs = {
-        (max(position, other), min(position, other))
-        for position, method in enumerate(methods)
-        if method in chosen
-        for other in index.overlapping(method.signature)
-        if other != position
+        frozenset([method, other])
+        for method in chosen
+        for other in methods.overlapping(method.signature)
+        if other is not method and not plainly_disjoint(method.signature, other.signature)
     }
-    for later, earlier in sorted(pairs):
-        if not plainly_disjoint(methods[earlier].signature, methods[later].signature):
-            yield methods[earlier], methods[later]
+    ordered = by_structure({method for pair in pairs for method in pair})
+    places = {method: place for place, method in enumerate(ordered)}
+    numbered = sorted([sorted(map(places.__getitem__, pair), reverse=True) for pair in pairs])
+    return [(ordered[earlier], ordered[later]) for later, earlier in numbered]
 
 
 def ambiguous_overlap(engine: Intersector, first: Method, second: Method, applicable: Applicable) -> Term | None:

@@ -14,12 +14,15 @@ from ..syntax.universe import Universe
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders
 from ..terms.nodes import Term, Tuple
+from .indexed import MethodIndex
 from .methods import Method
 from .ordering import by_structure
 from .specificity import more_specific
 
 _CLOSEST: Final = 3
 _LISTED: Final = 12
+# Of a larger table, so many are ranked for a failed call. Else n failed calls would take time in n².
+_RANKED: Final = 200
 
 
 def no_method(name: str, call: Term, methods: list[Method], universe: Universe | None) -> str:
@@ -54,10 +57,12 @@ def ambiguous(name: str, call: Term, candidates: tuple[Method, ...], fix: Term |
     return "\n".join(lines)
 
 
-def why_each_fails(call: Term, methods: list[Method], universe: Universe | None) -> list[str]:
+def why_each_fails(call: Term, methods: MethodIndex, universe: Universe | None) -> list[str]:
     """For signatures whose first element is the function. Each method is shown by its value."""
     lines = []
-    for method in heapq.nsmallest(_LISTED, methods, key=lambda method: _distance(call, method.signature)):
+    for method in heapq.nsmallest(
+        _LISTED, methods.near(call, _RANKED), key=lambda method: _distance(call, method.signature)
+    ):
         found = explain(call, method.signature, universe=universe)
         given, wanted = intern.core(call), intern.core(method.signature)
         details = [re.sub(r"^at element (\d+)", _as_argument, line) for line in found.details()]

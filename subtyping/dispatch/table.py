@@ -1,17 +1,17 @@
 """The method table: Julia's dispatch, on types."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterator
+from typing import Any, Final
 
 from .. import native
 from ..errors import InvalidType
+from ..files import check_version
 from ..intersection.closed import Intersector
 from ..limits import MAX_MEMO
-from ..queries import run_query
 from ..relation.budget import Budget
 from ..relation.screens import clashes, plainly_disjoint
-from ..solver import Solver, TypeIndex, least_values
+from ..solver import Solver, least_values
 from ..syntax.printer import show_briefly
 from ..syntax.universe import PICKLE_VERSION, Universe, as_type
 from ..terms import intern
@@ -19,11 +19,13 @@ from ..terms.intern import BOTTOM, TUPLE_HEAD
 from ..terms.nodes import Term
 from . import checks, messages
 from .buildable import buildable
+from .indexed import MethodIndex, with_engine
 from .methods import Ambiguity, AmbiguityError, Match, Method, NoMethodError
 from .ordering import by_structure, ranked, winner
 from .specificity import beats
 
-_Result = TypeVar("_Result")
+# A new method drops only the calls that it reaches, unless more are cached. Else n methods would take time in n².
+_CALLS_KEPT: Final = 64
 
 
 class MethodTable:
@@ -33,31 +35,22 @@ class MethodTable:
         self._name = name
         self._universe = universe
         self._lock = threading.RLock()
-        # A method's place in this list is its place in the index. A removed one leaves None.
-        self._slots: list[Method | None] = []
-        self._count = 0
-        self._index = TypeIndex()
+        self.indexed = MethodIndex()  # for this package's own use
         self._selected: dict[Term, Match] = {}
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return PICKLE_VERSION, self._name, self._universe, self._methods()
+        return PICKLE_VERSION, self._name, self._universe, list(self.indexed)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        if state[0] != PICKLE_VERSION:
-            raise InvalidType(f"this pickle has format version {state[0]}, and this release reads {PICKLE_VERSION}")
+        check_version("this pickle", state[0], PICKLE_VERSION)
         MethodTable.__init__(self, name=state[1], universe=state[2])
-        self._slots, self._count = list(state[3]), len(state[3])
-        self._index = TypeIndex(method.signature for method in state[3])
+        self.indexed = MethodIndex(state[3])
 
     def __len__(self) -> int:
-        return self._count
+        return len(self.indexed)
 
     def __iter__(self) -> Iterator[Method]:
-        return iter(by_structure(self._methods()))
-
-    def _methods(self) -> list[Method]:
-        with self._lock:
-            return [method for method in self._slots if method is not None]
+        return iter(by_structure(self.indexed))
 
     def _tuple_type(self, given: Term | str, role: str) -> Term:
         term = as_type(given, self._universe)
@@ -66,62 +59,32 @@ class MethodTable:
             raise InvalidType(f"{role} is a tuple type, such as Tuple{{Int, String}}, and {show_briefly(term)} is not")
         return term
 
-    def _run(
-        self,
-        work: Callable[[Intersector], _Result],
-        left: Term,
-        right: Term = TUPLE_HEAD.wrapper,
-        budget: Budget | None = None,
-    ) -> _Result:
-        return run_query(Intersector, lambda engine, *_: work(engine), left, "dispatched against", right, budget)
-
-    def _applicable(self, solver: Solver, call: Term) -> list[Method]:
-        with self._lock:
-            candidates = [self._slots[position] for position in self._index.above(call)]
-        return [method for method in candidates if method is not None and solver.holds(call, method.signature)]
-
-    def _equivalent(self, solver: Solver, signature: Term) -> list[Method]:
-        return [method for method in self._applicable(solver, signature) if solver.holds(method.signature, signature)]
-
     def add(self, signature: Term | str, value: Any, *, budget: Budget | None = None) -> Method:
         """Adds a method, in place of any with an equivalent signature."""
         method = Method(self._tuple_type(signature, "a signature"), value)
         with self._lock:
             signature = method.signature
             # All that can fail comes before any change.
-            replaced = self._run(lambda solver: self._equivalent(solver, signature), signature, budget=budget)
-            stale = [call for call in self._selected if self._may_reach(call, method.signature)]
-            for call in stale:
-                del self._selected[call]
-            self._drop(replaced)
-            self._index.append(signature)
-            self._slots.append(method)
-            self._count += 1
+            replaced = with_engine(lambda solver: self.indexed.equivalent(solver, signature), signature, budget=budget)
+            cached = self._selected.items() if len(self._selected) <= _CALLS_KEPT else ()
+            kept = {call: match for call, match in cached if not _may_reach(call, signature)}
+            for old in replaced:
+                self.indexed.discard(old)
+            self.indexed.add(method)
+            self._selected = kept
         return method
-
-    def _may_reach(self, call: Term, signature: Term) -> bool:
-        return not clashes(call, signature) and self._run(lambda solver: solver.holds(call, signature), call, signature)
 
     def remove(self, signature: Term | str) -> Method:
         """Removes and returns the method whose signature is equivalent to this one."""
         wanted = self._tuple_type(signature, "a signature")
         with self._lock:
-            found = self._run(lambda solver: self._equivalent(solver, wanted), wanted)
+            found = with_engine(lambda solver: self.indexed.equivalent(solver, wanted), wanted)
             if not found:
                 raise NoMethodError(wanted, lambda: f"no method has the signature {show_briefly(wanted)}")
-            self._drop(found)
+            for method in found:
+                self.indexed.discard(method)
+            self._selected = {}
         return found[0]
-
-    def _drop(self, methods: list[Method]) -> None:
-        if not methods:
-            return
-        # A call that selected another method still does: that one beat these too.
-        self._selected = {call: match for call, match in self._selected.items() if match.method not in methods}
-        self._slots = [None if method in methods else method for method in self._slots]
-        self._count -= len(methods)
-        if len(self._slots) > 2 * self._count:
-            remaining = self._methods()
-            self._slots, self._index = [*remaining], TypeIndex(method.signature for method in remaining)
 
     def lookup(self, call: Term | str, *, invoke: Term | str | None = None, budget: Budget | None = None) -> Match:
         """The method that the call selects. With `invoke`, the one that this wider signature selects."""
@@ -130,26 +93,26 @@ class MethodTable:
         actual = self._tuple_type(call, "a call")
         if invoke is not None:
             wider = self._tuple_type(invoke, "`invoke`")
-            if not self._run(lambda solver: solver.holds(actual, wider), actual, wider):
+            if not with_engine(lambda solver: solver.holds(actual, wider), actual, wider):
                 raise InvalidType(
                     f"the call {show_briefly(actual)} is not below {show_briefly(wider)}, so cannot invoke it"
                 )
             method = self.lookup(wider, budget=budget).method
-            return self._run(lambda solver: _match(solver, actual, method), actual, method.signature)
+            return with_engine(lambda solver: _match(solver, actual, method), actual, method.signature)
         with self._lock:
             if len(self._selected) > MAX_MEMO:
                 self._selected.clear()
             if actual not in self._selected:
-                self._selected[actual] = self._run(lambda engine: self._select(engine, actual), actual, budget=budget)
+                self._selected[actual] = with_engine(lambda engine: self._select(engine, actual), actual, budget=budget)
             return self._selected[actual]
 
     def _select(self, engine: Intersector, call: Term) -> Match:
-        applicable = self._applicable(engine, call)
+        applicable = self.indexed.applicable(engine, call)
         method = winner(engine, applicable)
         if method is not None:
             return _match(engine, call, method)
         if not applicable:
-            raise NoMethodError(call, lambda: messages.no_method(self._name, call, self._methods(), self._universe))
+            raise NoMethodError(call, lambda: messages.no_method(self._name, call, list(self.indexed), self._universe))
         candidates = ranked(engine, applicable)[1]
         # The best one may beat only some of the others, and then those others are in the running too.
         rivals = [m for m in applicable if not any(beats(engine, best.signature, m.signature) for best in candidates)]
@@ -160,7 +123,7 @@ class MethodTable:
 
         error = AmbiguityError(call, describe)
         error.candidates = tuple(candidates)
-        error.find_fix = lambda: self._run(lambda engine: _fix_for_call(engine, call, candidates, applicable), call)
+        error.find_fix = lambda: with_engine(lambda engine: _fix_for_call(engine, call, candidates, applicable), call)
         raise error
 
     def matches(self, call: Term | str) -> list[Match]:
@@ -169,28 +132,30 @@ class MethodTable:
 
         def reached(engine: Intersector) -> list[Match]:
             overlaps = {}
-            for method in self._methods():
+            for method in self.indexed.overlapping(calls):
                 overlap = BOTTOM if plainly_disjoint(calls, method.signature) else engine.meet(calls, method.signature)
                 if buildable(engine, overlap) is not BOTTOM:
-                    above = self._applicable(engine, overlap)
+                    above = self.indexed.applicable(engine, overlap)
                     if not any(beats(engine, other.signature, method.signature) for other in above):
                         overlaps[method] = overlap
             return [_match(engine, overlaps[method], method) for method in ranked(engine, list(overlaps))[0]]
 
-        return self._run(reached, calls)
+        return with_engine(reached, calls)
 
     def ambiguities(self, involving: Collection[Method] | None = None) -> list[Ambiguity]:
         """Each pair of methods that some call cannot choose between, once; or those with one in `involving`."""
         found = []
-        for first, second in checks.overlapping_pairs(list(self), involving):
+        for first, second in checks.overlapping_pairs(self.indexed, involving):
 
             def examine(engine: Intersector, first: Method = first, second: Method = second) -> Ambiguity | None:
-                overlap = checks.ambiguous_overlap(engine, first, second, self._applicable)
+                overlap = checks.ambiguous_overlap(engine, first, second, self.indexed.applicable)
                 if overlap is None:
                     return None
-                return checks.describe_ambiguity(engine, first, second, overlap, self._applicable, self._universe)
+                return checks.describe_ambiguity(
+                    engine, first, second, overlap, self.indexed.applicable, self._universe
+                )
 
-            found.append(self._run(examine, first.signature, second.signature))
+            found.append(with_engine(examine, first.signature, second.signature))
         return [ambiguity for ambiguity in found if ambiguity is not None]
 
     def undefined_parameters(self) -> list[tuple[Method, str]]:
@@ -199,10 +164,14 @@ class MethodTable:
         for method in self:
 
             def examine(engine: Intersector, method: Method = method) -> list[str]:
-                return checks.undefined_parameters(engine, method, self._applicable)
+                return checks.undefined_parameters(engine, method, self.indexed.applicable)
 
-            found += [(method, name) for name in self._run(examine, method.signature)]
+            found += [(method, name) for name in with_engine(examine, method.signature)]
         return found
+
+
+def _may_reach(call: Term, signature: Term) -> bool:
+    return not clashes(call, signature) and with_engine(lambda solver: solver.holds(call, signature), call, signature)
 
 
 def _match(solver: Solver, call: Term, method: Method) -> Match:

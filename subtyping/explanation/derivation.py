@@ -12,13 +12,14 @@ from ..errors import LimitReached
 from ..queries import run_query
 from ..relation import rules
 from ..relation.budget import Budget
-from ..relation.reference import Environment, Place, Proofs, Reference
+from ..relation.reference import COPIES_PER_STEP, Environment, Place, Proofs, Reference
 from ..syntax.printer import show_briefly
 from ..syntax.universe import Universe, as_type
 from ..terms.intern import ANY, BOTTOM
 from ..terms.nodes import FLEXIBLE, UNKNOWN, Data, Term, Tuple, Union, Var, Where
 
 # The premises so far travel in the environment, so that backtracking takes them back too.
+# They are a linked list, the latest first, since every alternative that is still open keeps its own.
 _PREMISES: Final[Any] = "premises"
 
 
@@ -88,8 +89,9 @@ class _Recording(Reference):
     def _noted(
         self, rule: str, left: Term, right: Term, environment: Environment, goal: Callable[[Any], Proofs]
     ) -> Proofs:
-        for after in goal({**environment, _PREMISES: ()}):
-            yield _with(after, (*_premises(environment), Derivation(rule, left, right, _premises(after))))
+        for after in goal({**environment, _PREMISES: None}):
+            self.spend(len(after) // COPIES_PER_STEP)
+            yield _with(after, Derivation(rule, left, right, _premises(after)), environment)
 
     def below(self, left: Term, right: Term, place: Place, environment: Environment) -> Proofs:
         return self._noted(_rule(left, right), left, right, environment, partial(super().below, left, right, place))
@@ -101,15 +103,21 @@ class _Recording(Reference):
         if left is right or right is ANY or (left.flags | right.flags) & UNKNOWN:
             yield from [environment] if right is ANY else super().every_member(left, right, place, environment)
         elif found := self.proof(left, right):
-            yield _with(environment, (*_premises(environment), found))
+            yield _with(environment, found, environment)
 
 
 def _premises(environment: Any) -> tuple[Derivation, ...]:
-    return tuple(environment.get(_PREMISES, ()))
+    found, link = [], environment.get(_PREMISES)
+    while link:
+        premise, link = link
+        found.append(premise)
+    return tuple(reversed(found))
 
 
-def _with(environment: Environment, premises: Any) -> Environment:
-    return {**environment, _PREMISES: premises}
+def _with(environment: Environment, premise: Derivation, earlier: Environment) -> Environment:
+    """`environment`, with this premise after those of `earlier`."""
+    link: Any = premise, earlier.get(_PREMISES)
+    return {**environment, _PREMISES: link}
 
 
 def derivation(

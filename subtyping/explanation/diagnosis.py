@@ -18,6 +18,7 @@ from ..terms.build import make_union
 from ..terms.builtins import KIND_HEADS, kind_of, upcast
 from ..terms.intern import BOTTOM, TYPE_HEAD, may_be_diagonal
 from ..terms.nodes import FLEXIBLE, RIGID, SPLITS, UNKNOWN, Data, Term, Tuple, Union, Var, Where
+from ..terms.values import opaque_literal
 
 
 class Failure(NamedTuple):
@@ -141,7 +142,8 @@ class Diagnosis:
         return self._failure("invariance", f"parameters are invariant: {fact}", suggestion)
 
     def _checked(self, left: Term, suggestion: Term) -> str | None:
-        return None if self._fails(Goal.outermost(left, suggestion)) else _text(suggestion)
+        is_unfit = opaque_literal(suggestion) or self._fails(Goal.outermost(left, suggestion))
+        return None if is_unfit else _text(suggestion)
 
     def _nominal(self, left: Data, right: Data, reason: str) -> Failure:
         """Shows what is above the left side, and the nearest type that holds both."""

@@ -40,7 +40,7 @@ def _counts(head: Head) -> set[int]:
     """The positions of its parameters that take a number: an array's rank, or a length. No bound says so."""
     used = {node for own in head.parameters for node in _counted_in(own.upper)}
     for ancestor, template in head.ancestors.items():
-        ranks = template.parts[1:] if ancestor.key.endswith(".AbstractArray") else ()
+        ranks = template.parts[1:] if ancestor.path == ("Core", "AbstractArray") else ()
         used.update(ranks, _counted_in(template) if ancestor is not head else ())
     return {position for position, own in enumerate(head.parameters) if own in used or own.name in _COUNT_NAMES} - {
         position for position, own in enumerate(head.parameters) if own.upper is not ANY

@@ -1,56 +1,92 @@
-"""Puts a question to a real Julia. It is written from terms, so no text of the user's is run."""
+"""Puts questions to a real Julia, as data: a few fixed operations on types, with stand-ins for the user's own."""
 
-import json
-import subprocess
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
 from typing import Final, TypeAlias
 
+from ..syntax.lexer import spelled_path
 from ..syntax.printer import show
-from ..syntax.standins import declarations_as, own_heads
-from ..terms.binding import subterms
-from ..terms.nodes import Term
-from .bridge import JuliaError
+from ..syntax.standins import declarations_as, flat_names
+from ..terms.nodes import Head, Term
+from ..terms.values import opaque_literal
+from .installation import Julia, JuliaError
+from .process import Died, Process, TimedOut
 
-# Julia code of our own, with types in between.
-Question: TypeAlias = tuple[str | Term, ...]
-_PROGRAM: Final = """
-println("ready"); flush(stdout)
-try
-    println(repr(include_string(Main, read(stdin, String))))
-catch failure
-    println("error: ", first(split(sprint(showerror, failure isa LoadError ? failure.error : failure), '\\n')))
-end
-"""
+# One of the `OPERATIONS` of worker.jl and its operands, as in `("not", ("below", A, B))`; or else a type or a constant.
+# One that is costly to write out is a function that gives it.
+Question: TypeAlias = "tuple[object, ...] | Term | bool | int | Callable[[], Question]"
+_MEMORY_CAP: Final = 4 << 30
 
 
-def ask(program: str, question: Question, timeout: float) -> bool | str:
-    """Julia's answer: a bool, or what it prints; `timeout` if it takes longer than that."""
-    types = [piece for piece in question if isinstance(piece, Term)]
-    # A type of the user's may have a module's prefix, a name of Base's, or a namesake that was declared earlier.
-    heads = own_heads(*types)
-    names = {head: f"Own{number}_" for number, head in enumerate(heads)}
-    keys = [node.head.key for term in types for node in subterms(term) if node.head]
-    modules = {key[len("julia:") :].partition(".")[0] for key in keys if key.startswith("julia:")} - {"Base", "Core"}
-    code = "".join(piece if isinstance(piece, str) else show(piece, names) for piece in question)
-    command = [
-        program,
-        "--startup-file=no",
-        "--compile=min",
-        "-e",
-        "".join(f"import {m}; " for m in modules) + _PROGRAM,
-    ]
-    try:
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
-    except OSError as error:
-        raise JuliaError(f"cannot run {program}: {error.strerror}") from None
-    with process:
+class Unbuildable(JuliaError):
+    """A question that holds something which only running code could make."""
+
+
+def _written_out(question: object) -> object:
+    if callable(question):
+        return question()
+    return tuple(map(_written_out, question)) if isinstance(question, tuple) else question
+
+
+def _types_in(question: object) -> Iterator[Term]:
+    if isinstance(question, Term):
+        yield question
+    elif isinstance(question, tuple):
+        for operand in question[1:]:
+            yield from _types_in(operand)
+
+
+def _written(question: object, names: Mapping[Head, str]) -> str:
+    if isinstance(question, tuple):
+        return f"{question[0]}({', '.join(_written(operand, names) for operand in question[1:])})"
+    return f"({show(question, names)})" if isinstance(question, Term) else str(question).lower()
+
+
+class Asker:
+    """One Julia serves all questions. It starts at the first, and again after one on which it had to be killed."""
+
+    def __init__(self, julia: Julia, timeout: float) -> None:
+        self._julia, self._timeout = julia, timeout
+        self._process: Process | None = None
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            process.close()
+
+    def _started(self) -> Process:
+        if self._process is None:
+            try:
+                self._process = Process(self._julia.launch("worker"), _MEMORY_CAP)
+                self._process.greeting()
+            except Died as error:
+                self.close()
+                raise JuliaError(f"{self._julia.program} did not start as Julia does: {error}") from None
+        return self._process
+
+    def ask(self, question: Question) -> bool | str:
+        """Julia's answer: a bool, or what it prints; `timeout` if it takes longer than that."""
+        tree = _written_out(question)
+        types = list(_types_in(tree))
+        names = flat_names(*types)
+        declared = [part for head in names for part in (*head.parameters, *head.ancestors.values())]
+        if literal := opaque_literal(*types, *declared):
+            raise Unbuildable(f"Julia is not asked, since the literal {literal.text[:200]} could be any code")
+        process = self._started()
+        request = {"declarations": declarations_as(names), "question": _written(tree, names)}
+        process.send({"operation": "evaluate", **request})
         try:
-            if not process.stdout or process.stdout.readline() != "ready\n":
-                raise JuliaError(f"{program} did not start as Julia does")
-            output = process.communicate(declarations_as(names) + code, timeout)[0].strip() or "error: Julia crashed"
-        except subprocess.TimeoutExpired:
+            reply = process.reply(math.inf, self._timeout)[0]
+        except TimedOut:
+            self.close()
             return "timeout"
-        finally:
-            process.kill()
-    for head, name in names.items():
-        output = output.replace(name, head.name)
-    return json.loads(output) if output in ("true", "false") else output.strip('"')
+        except Died as error:
+            reply = {"crash": str(error)}
+        if "crash" in reply:
+            self.close()  # a stack overflow may have left any state behind
+            return f"error: Julia crashed: {reply['crash']}"
+        originals = {flat: spelled_path(head.path) for head, flat in names.items()}
+        printed = str(reply.get("printed") or f"error: {reply.get('error')}")
+        text = re.sub(r"[\w!]+", lambda word: originals.get(word[0], word[0]), printed)
+        return {"true": True, "false": False}.get(text, text)

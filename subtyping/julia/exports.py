@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Final, NamedTuple, get_type_hints
 
-from ..errors import InvalidType
+from .. import files
 from ..syntax.declarations import DeclarationParser
 from ..syntax.universe import Universe, reading, scope_of
 
 FORMAT_VERSION: Final = 1
+# How each export starts.
+MARK: Final = r'\A\s*\{\s*"format_version": \d+,\s*"julia_version"'
 
 
 class ExportedMethod(NamedTuple):
@@ -21,6 +23,11 @@ class ExportedMethod(NamedTuple):
     own: bool  # whether one of the exported packages defines it
     # Whether it is theirs, on a function and types that are not. None if the file does not say.
     pirate: bool | None = None
+
+    @property
+    def root_module(self) -> str:
+        """Its package or extension; or the module that a `.jl` file defines."""
+        return self.module.removeprefix("Main.").partition(".")[0]
 
 
 _FIELD_TYPES: Final = {name: kind for name, kind in get_type_hints(ExportedMethod).items() if name != "pirate"}
@@ -39,28 +46,26 @@ class Export:
     packages: tuple[str, ...]
     declarations: str
     methods: tuple[ExportedMethod, ...]
+    absent_extensions: tuple[str, ...] = ()  # those whose packages did not load
 
-    def to_text(self) -> str:
-        record = {"format_version": FORMAT_VERSION, "julia_version": self.julia_version, "packages": self.packages}
-        record |= {
+    def write(self, path: Path) -> None:
+        record = {
+            "format_version": FORMAT_VERSION,
+            "julia_version": self.julia_version,
+            "packages": self.packages,
+            "extensions_not_loaded": self.absent_extensions,
             "declarations": self.declarations.splitlines(),
             "methods": [method._asdict() for method in self.methods],
         }
-        return json.dumps(record, indent=1, ensure_ascii=False) + "\n"
+        files.write_json(path, record)
 
     @staticmethod
-    def from_text(text: str) -> Export:
-        try:
-            record = json.loads(text)
-            if record["format_version"] != FORMAT_VERSION:
-                found = record["format_version"]
-                raise InvalidType(f"it has format version {found!r}, and this release reads version {FORMAT_VERSION}")
+    def read(path: str) -> Export:
+        with files.stored_record(path, "a file that `export` wrote", FORMAT_VERSION) as record:
             methods = tuple(_method(number, method) for number, method in enumerate(record["methods"], 1))
             packages, declarations = " ".join(record["packages"]).split(), "\n".join(record["declarations"])
-            return Export(str(record["julia_version"]), tuple(packages), declarations, methods)
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            problem = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise InvalidType(f"it is not a file that `export` wrote: {problem}") from None
+            absent = tuple(map(str, record.get("extensions_not_loaded", ())))
+            return Export(str(record["julia_version"]), tuple(packages), declarations, methods, absent)
 
     def universe(self) -> Universe:
         """Julia 1.12's own names come from the library, which also has types to make examples from."""

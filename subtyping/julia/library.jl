@@ -1,6 +1,6 @@
 # Writes the table behind `Universe.julia()`:
 #     julia --startup-file=no subtyping/julia/library.jl > subtyping/syntax/julia-1.12.tsv
-include("declarations.jl")
+include(joinpath("Subtyping", "src", "writing.jl"))
 
 const LIBRARIES = [Base.require(Main, Symbol(name)) for name in readdir(Sys.STDLIB) if !endswith(name, "_jll")]
 # These are as at the REPL.

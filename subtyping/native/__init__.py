@@ -1,13 +1,16 @@
 """The fast path in C, where it was built. Each function gives None for "ask the solver", and so does its stand-in."""
 
+import importlib.util
 import os
+from types import ModuleType
 from typing import Final, Literal
 
 from ..caches import on_clearing
 from ..terms import builtins, intern, order
 from ..terms.nodes import Bound, Data, Head, Term, Tuple, Union, Value, Where
+from .sources import hash_of_sources
 
-__all__ = ["IS_IN_USE", "decide", "meet", "plainly_disjoint", "static_parameters"]
+__all__ = ["IS_IN_USE", "WHY_NOT", "decide", "meet", "plainly_disjoint", "static_parameters"]
 
 # In the order of `Field` in terms.h.
 _FIELDS: Final = {
@@ -20,16 +23,25 @@ _FIELDS: Final = {
 _LONGEST_VARARG: Final = 64
 
 
-def _load() -> bool:
+def _load() -> str | None:
+    """Why the native path cannot be used, or None once it is ready."""
     if os.environ.get("SUBTYPING_PURE_PYTHON", "") not in ("", "0"):
-        return False
+        return "SUBTYPING_PURE_PYTHON is set"
+    if importlib.util.find_spec("._speedups", __name__) is None:
+        return "the native path was not built"
     try:
         from . import _speedups
-    except ImportError:
-        return False
-    # After a `git pull`, a checkout can still hold the build of an older release.
-    if not all(hasattr(_speedups, name) for name in __all__ if name != "IS_IN_USE"):
-        return False
+
+        # After a `git pull`, a checkout can still hold the build of an older release.
+        if getattr(_speedups, "SOURCE_HASH", None) != hash_of_sources():
+            return "the native path was built from other sources, so install again"
+        _configure(_speedups)
+    except (ImportError, OSError) as error:
+        return str(error)
+    return None
+
+
+def _configure(_speedups: ModuleType) -> None:
     _speedups.configure(
         (Data, Tuple, Union, Where, Bound, Value),
         tuple(vars(kind)[name] for kind, names in _FIELDS.items() for name in names.split()),
@@ -41,10 +53,10 @@ def _load() -> bool:
         *(intern.data, intern.tuple_, intern.union, intern.where, order.compare),
     )
     on_clearing(_speedups.forget)
-    return True
 
 
-IS_IN_USE: Final = _load()
+WHY_NOT: Final = _load()
+IS_IN_USE: Final = WHY_NOT is None
 
 if IS_IN_USE:
     from ._speedups import decide, meet, plainly_disjoint, static_parameters

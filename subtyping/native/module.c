@@ -95,6 +95,8 @@ static PyObject *call_forget(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
 
 static PyObject *configure(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *kinds, *fields;
+    /* The state is the process's, and points into the first copy of the package. Any other copy uses Python. */
+    if (terms.any) return PyErr_Format(PyExc_ImportError, "another import of this package has the native path");
     if (!PyArg_ParseTuple(arguments, "O!O!OOOOOOOO!O!OOOOOOO", &PyTuple_Type, &kinds, &PyTuple_Type, &fields, &terms.any, &terms.bottom,
                           &terms.type_head, &terms.datatype, &terms.unionall, &terms.union_, &terms.typeof_bottom,
                           &PyTuple_Type, &terms.lengths, &PyTuple_Type, &terms.bounds, &terms.zero, &terms.part,
@@ -123,10 +125,22 @@ static PyMethodDef functions[] = {
     {NULL, NULL, 0, NULL},
 };
 
+static int fill(PyObject *module) {
+    /* Objects of a sub-interpreter could be freed with it, under the main one's feet. */
+    if (PyInterpreterState_Get() != PyInterpreterState_Main()) {
+        PyErr_SetString(PyExc_ImportError, "the native path is for the main interpreter");
+        return -1;
+    }
+    if (!meets) {
+        scope_name = PyUnicode_InternFromString("_scope");
+        universe_name = PyUnicode_InternFromString("universe");
+        if (!scope_name || !universe_name || !(meets = PyDict_New())) return -1;
+    }
+    return PyModule_AddType(module, &CallerType) < 0 ? -1 : PyModule_AddStringConstant(module, "SOURCE_HASH", SOURCE_HASH);
+}
+
 PyMODINIT_FUNC PyInit__speedups(void) {
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_speedups", .m_size = -1, .m_methods = functions};
-    scope_name = PyUnicode_InternFromString("_scope"), universe_name = PyUnicode_InternFromString("universe");
-    PyObject *module = scope_name && universe_name && (meets = PyDict_New()) ? PyModule_Create(&definition) : NULL;
-    if (module && PyModule_AddType(module, &CallerType) < 0) Py_CLEAR(module);
-    return module;
+    static PyModuleDef_Slot slots[] = {{Py_mod_exec, fill}, {0, NULL}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_speedups", .m_methods = functions, .m_slots = slots};
+    return PyModuleDef_Init(&definition);
 }

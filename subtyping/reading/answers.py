@@ -23,7 +23,7 @@ class Answer(NamedTuple):
     holds: bool  # for an intersection: whether it is not empty; for a call: whether it selects a method
     details: list[str]
     record: dict[str, Any]
-    question: Question | None = None  # to put to Julia
+    question: "Question | None" = None  # to put to Julia
 
 
 def _word(holds: bool) -> str:
@@ -32,18 +32,16 @@ def _word(holds: bool) -> str:
 
 def plain(holds: bool) -> Answer:
     """A constant, which is no question."""
-    return Answer(_word(holds), holds, [], {}, (_word(holds),))
+    return Answer(_word(holds), holds, [], {}, holds)
 
 
 def about(function: str, term: Term, holds: bool) -> Answer:
-    return Answer(_word(holds), holds, [], {"answer": holds}, (f"{function}(", term, ")"))
+    return Answer(_word(holds), holds, [], {"answer": holds}, (function, term))
 
 
 def negated(answer: Answer) -> Answer:
     record = answer.record | {"answer": not answer.holds, "negated": not answer.record.get("negated")}
-    return Answer(
-        _word(not answer.holds), not answer.holds, answer.details, record, ("!(", *(answer.question or ()), ")")
-    )
+    return Answer(_word(not answer.holds), not answer.holds, answer.details, record, ("not", answer.question))
 
 
 def combined(sign: str, parts: list[Answer]) -> Answer:
@@ -52,8 +50,8 @@ def combined(sign: str, parts: list[Answer]) -> Answer:
     record = {"answer": holds, "parts": [part.record for part in parts if part.record]}
     if departures := [part.record["departure"] for part in parts if "departure" in part.record]:
         record["departure"] = departures[0]
-    question = [piece for part in parts for piece in (f" {sign} ", "(", *(part.question or ()), ")")][1:]
-    return Answer(_word(holds), holds, last.details, record, tuple(question))
+    question = ({"&&": "all", "||": "any"}.get(sign, "equal"), *[part.question for part in parts])
+    return Answer(_word(holds), holds, last.details, record, ("not", question) if sign == "!=" else question)
 
 
 def _ties_places(binder: Where) -> bool:
@@ -76,10 +74,15 @@ class Questions:
 
     def _spelled(self, term: Term) -> Question:
         """Julia is to work an intersection out for itself."""
-        return (term in self.results and self.results[term].question) or (term,)
+        return (term in self.results and self.results[term].question) or term
 
     def compare(self, left: Term, relation: str, right: Term) -> Answer:
-        question = ("(", *self._spelled(left), f") {relation} (", *self._spelled(right), ")")
+        sides = self._spelled(left), self._spelled(right)
+        question: Question = ("identical" if relation in _IDENTITIES else "equal", *sides)
+        if relation in ("<:", ">:"):
+            question = ("below", *(sides if relation == "<:" else reversed(sides)))
+        elif _IDENTITIES.get(relation, relation) != "==":
+            question = ("not", question)
         pairs = [(left, right), (right, left)]
         pairs = pairs[:1] if relation == "<:" else pairs[1:] if relation == ">:" else pairs
         failing = next((pair for pair in pairs if not is_subtype(*pair, budget=self.budget)), None)
@@ -108,7 +111,7 @@ class Questions:
             self.is_approximate = True
         note = "exact" if exact else "not exact: it holds all that is in both, and may hold more"
         record = {"left": str(left), "right": str(right), "intersection": text, "exact": exact}
-        question = ("typeintersect(", *self._spelled(left), ", ", *self._spelled(right), ")")
+        question = ("typeintersect", self._spelled(left), self._spelled(right))
         self.results[result] = Answer(text, text != "Union{}", [note], record, question)
         return result
 
@@ -119,4 +122,4 @@ class Questions:
     def more_specific(self, left: Term, right: Term) -> Answer:
         holds = more_specific(left, right, budget=self.budget)
         record = {"left": str(left), "relation": "morespecific", "right": str(right), "answer": holds}
-        return Answer(_word(holds), holds, [], record, ("Base.morespecific(", left, ", ", right, ")"))
+        return Answer(_word(holds), holds, [], record, ("morespecific", left, right))

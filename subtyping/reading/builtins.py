@@ -43,9 +43,8 @@ PRINTERS: Final = ("println", "print", "show", "display")
 def base_name(function: Known) -> str:
     """The name of one of Julia's own functions, and otherwise nothing."""
     head = function.type.head if isinstance(function, Instance) else None
-    if head is None or not head.key.startswith(("julia:Base.", "julia:Core.")) or not head.name.startswith("typeof("):
-        return ""
-    return head.key[len("julia:Base.") :].removeprefix(":(").removesuffix(")").removeprefix('var"').removesuffix('"')
+    is_bases = head is not None and head.is_julias and head.is_function and head.path[:-1] in (("Base",), ("Core",))
+    return head.path[-1] if head and is_bases else ""
 
 
 def printed(value: Known) -> str | None:
@@ -143,7 +142,7 @@ def calls_own_method(reader: Expressions, node: Syntax) -> bool:
         callee, operands = operated
     else:
         return False
-    if isinstance(callee, Instance) and ":" not in getattr(callee.type.head, "key", ":"):
+    if isinstance(callee, Instance) and callee.type.head and not callee.type.head.is_julias:
         return True
     if not reader.program.functions.has_methods(callee) or base_name(callee) in PRINTERS:
         return False
@@ -197,7 +196,7 @@ def _instance_of(reader: Expressions, term: Term) -> Known:
 
 def _called(reader: Expressions, callee: Known, arguments: list[Known], keywords: list[str]) -> Known:
     functions, name = reader.program.functions, base_name(callee)
-    is_library_type = isinstance(callee, Term) and callee.head is not None and ":" in callee.head.key
+    is_library_type = isinstance(callee, Term) and callee.head is not None and callee.head.is_julias
     # A program's methods for Base's functions are for its own types, and we know results only on Julia's.
     is_own = bool(own_heads(*[value.type for value in arguments if isinstance(value, Instance)]))
     if (name or is_library_type) and not keywords and not (is_own and functions.has_methods(callee)):
@@ -290,6 +289,6 @@ def _constructed(reader: Expressions, target: Term, arguments: list[Known]) -> K
         is_plain = all(len(set(column)) == 1 or all(term.flags & CONCRETE for term in column) for column in columns)
         return Instance(literals.applied("Dict", *map(literals.widened, columns))) if is_plain else None
     element = intern.core(target).parts[:1]
-    if getattr(target.head, "key", "") == "julia:Core.Array" and not element[0].loose and count > 1:
+    if target.head is reader.names.builtin("Array").head and not element[0].loose and count > 1:
         return _filled(reader, "zeros", [element[0], *arguments[1:]])
     return None

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import InvalidType
 from ..queries import is_equivalent
-from ..syntax.evaluator import Meaning, bind, inherit, new_function
-from ..syntax.lexer import spelled_path
+from ..syntax.evaluator import Meaning, bind, inherit, new_function, new_head
 from ..syntax.scope import outline
 from ..syntax.source import ParseError
 from ..terms import intern
 from ..terms.binding import close_binders
 from ..terms.build import Vararg, make_tuple
-from ..terms.builtins import is_type_of_type, start_head, type_of_type
+from ..terms.builtins import is_type_of_type, type_of_type
 from ..terms.intern import ANY
 from ..terms.nodes import Head, Layout, Term, Var, Where
 from .constructing import builds_its_type
@@ -72,7 +71,7 @@ class Definitions:
         self._fields: dict[Head, list[object]] = {}
 
     def new_head(self, name: str, abstract: bool = False, parameters: tuple[Var, ...] = ()) -> Head:
-        head = start_head(Head(spelled_path((*self._names.module.path, name)), abstract, parameters))
+        head = new_head((*self._names.module.path, name), abstract, parameters)
         head.origin = self._program.origin
         self._program.declared += 1
         self._names.assign(name, head.wrapper, is_global=True, is_constant=True)

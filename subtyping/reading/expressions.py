@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Final
 
 from ..errors import InvalidType
 from ..syntax.evaluator import applied, bind
-from ..syntax.lexer import unescaped
+from ..syntax.literals import unescaped
 from ..syntax.source import ParseError
 from ..terms import intern, values
 from ..terms.build import Vararg, make_variable

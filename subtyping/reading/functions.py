@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import zip_longest
-from typing import Any, Final
+from typing import Any, Final, Self
 
 from ..dispatch import messages
 from ..dispatch.methods import AmbiguityError, Match, NoMethodError
+from ..dispatch.ordering import by_structure
 from ..dispatch.specificity import more_specific
 from ..dispatch.table import MethodTable
 from ..errors import InvalidType
@@ -26,6 +29,7 @@ from ..terms.builtins import is_type_of_type
 from ..terms.intern import TUPLE_HEAD, TYPE_HEAD
 from ..terms.nodes import CONCRETE, Head, Term, Tuple
 from ..terms.substitution import apply_type
+from ..terms.values import opaque_literal
 from .answers import Answer
 from .departures import departure
 from .values import Instance, Known, Unknowable, argument_type, as_type
@@ -42,11 +46,6 @@ INHERITED_CONSTRUCTORS: Final = (
     "Tuple{Type{<:Real}, Complex}",
     "Tuple{Type{<:Dates.Period}, Dates.Period}",
 )
-_CHOICE: Final = """]
-    fit = filter(entry -> call <: entry.first, table)
-    best = filter(one -> all(other -> one === other || Base.morespecific(one.first, other.first), fit), fit)
-    isempty(fit) ? "none" : isempty(best) ? "ambiguous" : string("selected at line ", best[1].second)
-end"""
 
 
 @dataclass(eq=False)
@@ -94,12 +93,45 @@ def _may_be_inherited(call: Term, selected: Definition | None) -> bool:
     return any(selected is None or not more_specific(selected.signature, rival) for rival in rivals)
 
 
+class _Table(MethodTable):
+    """The methods that can take the calls of one function. Each is added when a call first follows it."""
+
+    def __init__(self, universe: Universe, with_keywords: bool) -> None:
+        super().__init__(universe=universe)
+        self._with_keywords, self._added = with_keywords, 0
+        self._definitions: list[Definition] = []
+
+    def define(self, definition: Definition) -> None:
+        if definition.keywords is not None or not self._with_keywords:
+            self._definitions.append(definition)
+
+    def current(self) -> Self:
+        for definition in self._definitions[self._added :]:
+            self.add(definition.signature, definition)
+            self._added += 1
+        return self
+
+    def question(self, operation: str, call: Term) -> Callable[[], Question]:
+        """For Julia to choose among today's signatures, by its own subtyping and specificity. It is seldom asked."""
+        count = self._added
+
+        def written_out() -> Question:
+            table = MethodTable()
+            for definition in self._definitions[:count]:
+                table.add(definition.signature, definition.line)
+            return operation, call, *[part for method in table for part in (method.signature, method.value)]
+
+        return written_out
+
+
 class Functions:
     def __init__(self, universe: Universe) -> None:
         self._universe = universe
         # Tables are filled only for the functions that are asked about.
         self.definitions: dict[Head | None, list[Definition]] = {}
-        self._tables: dict[tuple[Head | None, bool], MethodTable] = {}
+        self._tables: dict[tuple[Head | None, bool], _Table] = {}
+        self._readers: dict[Head | None, list[_Table]] = {}  # the tables that have the methods of each owner
+        self._names_read: set[str] = set()
         # Why a function or a constructor may have methods that we do not know.
         self.incomplete: dict[Head | None, str] = {}
         self.is_complete = False  # whether Julia's own functions have no other methods that matter
@@ -108,8 +140,10 @@ class Functions:
         self.may_build_others: set[Head | None] = set()  # the types with a constructor that may return anything
 
     def add(self, definition: Definition) -> None:
-        self.definitions.setdefault(owner_of(definition.signature), []).append(definition)
-        self._tables.clear()
+        owner = owner_of(definition.signature)
+        self.definitions.setdefault(owner, []).append(definition)
+        for table in self._readers.get(owner, ()):
+            table.define(definition)
         self.count += 1
 
     def has_methods(self, callee: Known) -> bool:
@@ -119,8 +153,11 @@ class Functions:
 
     def _read_exported(self, owner: Head | None) -> None:
         name = owner.name.removeprefix("typeof(").rpartition(".")[2].strip(":()") if owner else ""
+        if name in self._names_read:
+            return
+        self._names_read.add(name)
         wanted = [method for method in self.exported if name and name in method.signature.partition(", ")[0]]
-        self.exported = [method for method in self.exported if method not in wanted] if wanted else self.exported
+        self.exported = list(itertools.filterfalse(set(wanted).__contains__, self.exported))
         for method in wanted:
             tree, text = read_type(method.signature)
             signature, names = Evaluator(scope_of(self._universe), text).signature(tree)
@@ -128,25 +165,22 @@ class Functions:
             found = Definition(signature, method.line, names, ["..."], method.file, method.own)
             self.definitions.setdefault(owner_of(signature), []).insert(0, found)
 
-    def _candidates(self, owner: Head | None) -> list[Definition]:
-        """A method may also be defined on an abstract type above the callee."""
-        self._read_exported(owner)
-        heads = [*reversed(owner.ancestors), TYPE_HEAD] if owner else []
-        return [definition for head in dict.fromkeys(heads) for definition in self.definitions.get(head, ())]
-
-    def _table(self, owner: Head | None, with_keywords: bool = False) -> MethodTable:
+    def _table(self, owner: Head | None, with_keywords: bool = False) -> _Table:
         if (owner, with_keywords) not in self._tables:
-            table = MethodTable(universe=self._universe)
-            for definition in self._candidates(owner):
-                if definition.keywords is not None or not with_keywords:
-                    table.add(definition.signature, definition)
+            self._read_exported(owner)
+            table = _Table(self._universe, with_keywords)
+            # A method may also be defined on an abstract type above the callee.
+            for head in dict.fromkeys([*reversed(owner.ancestors), TYPE_HEAD] if owner else []):
+                self._readers.setdefault(head, []).append(table)
+                for definition in self.definitions.get(head, ()):
+                    table.define(definition)
             self._tables[owner, with_keywords] = table
-        return self._tables[owner, with_keywords]
+        return self._tables[owner, with_keywords].current()
 
     def _require_all_methods(self, call: Term, selected: Definition | None) -> None:
         owner = owner_of(call)
         reason = self.incomplete.get(owner) or self.incomplete.get(None)
-        if reason is None and owner is not None and ":" in owner.key and not self.is_complete:
+        if reason is None and owner is not None and owner.is_julias and not self.is_complete:
             # No method of Julia's can beat one that names the call's very types. An export has all rivals of its own.
             if selected is None or not (selected.signature is call or selected.is_exported):
                 reason = "has methods of Julia's own, which are not known here, and no code is run"
@@ -162,20 +196,22 @@ class Functions:
         if not len(table):
             self._require_all_methods(call, None)
         record: dict[str, Any] = {"call": as_method(call)}
-        match, details = None, []
+        match, details, rivals = None, [], table.indexed.overlapping(call)
         try:
             match = table.lookup(call)
             accepted = match.method.value.keywords or ()
             if strays := [name for name in keywords if name not in accepted and "..." not in accepted]:
                 details, match = [f"{match.method.value} has no keyword {strays[0]}"], None
         except NoMethodError:
-            details = messages.why_each_fails(call, list(table), self._universe)
+            details = messages.why_each_fails(call, table.indexed, self._universe)
             details = details or [f"no method of it {'takes keywords' if keywords else 'is defined'}"]
         except AmbiguityError as error:
             record |= {"dispatch": "ambiguous", "candidate_lines": sorted(m.value.line for m in error.candidates)}
-            record["fix"] = error.fix and f"{as_method(error.fix)} = ..."
+            literal = error.fix and opaque_literal(error.fix)
+            record["fix"] = f"{as_method(error.fix)} = ..." if error.fix and not literal else None
             details = [f"{method.value} applies, and does not beat all the others" for method in error.candidates]
-            details += [f"to fix it, define {record['fix']}"] if error.fix else []
+            details += [f"to fix it, define {record['fix']}"] if record["fix"] else []
+            details += ["no fix is written, since it would hold a literal that could be any code"] if literal else []
         self._require_all_methods(call, match.method.value if match else None)
         text = f"{record['call']} {'is ambiguous' if 'dispatch' in record else 'matches no method'}"
         if match:
@@ -186,12 +222,12 @@ class Functions:
             record |= {"dispatch": "selected", "method_line": found.line, "static_parameters": values}
             text = f"{record['call']} calls {found}"
             details = [f"{name} = {value}" if value else f"{name} is undefined" for name, value in values.items()]
-            details += messages.why_it_wins(call, match.method, list(table))
-        for method in table:
+            details += messages.why_it_wins(call, match.method, by_structure(rivals))
+        for method in rivals:
             if name := departure(call, method.signature, is_subtype(call, method.signature)):
                 record["departure"] = name
         record.setdefault("dispatch", "none")
-        return Answer(text, match is not None, details, record, _for_julia(call, table)), match
+        return Answer(text, match is not None, details, record, table.question("select", call)), match
 
     def result_of(self, callee: Known, arguments: list[Known], keywords: list[str]) -> Known:
         """What a call gives, which we know only of a constructor."""
@@ -230,7 +266,7 @@ class Functions:
         answer = self.dispatch(call, [])[0]
         if question == "which":
             return answer
-        asked = ("startswith((", *(answer.question or ()), '), "selected")')
+        asked = self._table(owner_of(call)).question("selects", call)
         return Answer(
             str(answer.holds).lower(), answer.holds, [answer.text, *answer.details], {"answer": answer.holds}, asked
         )
@@ -250,11 +286,3 @@ def _listed(table: MethodTable, call: Term) -> list[Definition]:
 
 def call_type(callee: Known, arguments: list[Known]) -> Term:
     return intern.tuple_(tuple(map(argument_type, [callee, *arguments])))
-
-
-def _for_julia(call: Term, table: MethodTable) -> Question:
-    """Has Julia choose among the signatures, by its own subtyping and specificity."""
-    pieces: list[str | Term] = ["let call = (", call, "), table = Any["]
-    for method in table:
-        pieces += ["(", method.signature, f") => {method.value.line}, "]
-    return (*pieces, _CHOICE)

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import functools
-import math
 import re
 from typing import TYPE_CHECKING, Final
 
-from ..errors import InvalidType
+from ..errors import TooLarge
 from ..lattice import join
+from ..limits import MAX_LITERAL
 from ..solver import current_solver
-from ..syntax.lexer import unescaped
+from ..syntax import literals
 from ..terms import intern, values
 from ..terms.build import make_union
 from ..terms.intern import ANY
-from ..terms.nodes import Data, Term
+from ..terms.nodes import Data, Term, Value
 from ..terms.substitution import apply_type
 from .values import Instance, Known, Numbers, Unknowable, as_integer, python_of, type_of
 
@@ -26,8 +26,6 @@ _PROMOTION: Final = [
     *["Bool", "Int8", "UInt8", "Int16", "UInt16", "Int32", "UInt32", "Int64", "UInt64", "Int128", "UInt128"],
     *["Float16", "Float32", "Float64"],
 ]
-_BITS_PER_DIGIT: Final = {"0x": 4, "0o": 3, "0b": 1}
-_CLASSES: Final = {bool: "Bool", int: "Int64", float: "Float64", str: "Symbol", type(None): "Nothing"}
 
 
 class Literals:
@@ -40,30 +38,23 @@ class Literals:
 
     def of(self, python: bool | int | float | str | None) -> Instance:
         """A str is a symbol."""
-        if type(python) is int and not -(2**63) <= python < 2**63:
-            return Instance(self._named("Int128" if -(2**127) <= python < 2**127 else "BigInt"))
-        return Instance(self._named(_CLASSES[type(python)]), values.from_python(python))
+        return self.holding(values.from_python(python))
 
     def number(self, text: str) -> Instance:
-        text = text.replace("_", "")
-        if text[:2] in _BITS_PER_DIGIT and "p" not in text:
-            # Leading zeros count towards the width.
-            bits = (len(text) - 3) * _BITS_PER_DIGIT[text[:2]] + max(1, int(text[2], 16).bit_length())
-            width = max(8, 1 << (bits - 1).bit_length())
-            spelling = values.opaque(f"0x{int(text, 0):0{width // 4}x}")
-            return Instance(self._named(f"UInt{width}"), spelling) if width <= 128 else Instance(self._named("BigInt"))
-        if "p" in text:
-            return self.of(float.fromhex(text))
-        if "f" in text:
-            return Instance(self._named("Float32"))
-        if not text.isdigit() and math.isinf(float(text)):
-            raise InvalidType("this number is too large for a Float64")
-        return self.of(int(text[:50]) if text.isdigit() else float(text))
+        try:
+            return self.holding(literals.number(text))
+        except literals.BigInteger:
+            return Instance(self._named("BigInt"))
+
+    def holding(self, value: Value) -> Instance:
+        return Instance(self._named(value.type_name), value)
 
     def character(self, text: str) -> Instance:
-        return Instance(self._named("Char"), values.character(unescaped(text)))
+        return self.holding(literals.character(text))
 
     def string(self, text: str | None) -> Instance:
+        if text is not None and len(text) > MAX_LITERAL:
+            raise TooLarge(f"this string is longer than the limit of {MAX_LITERAL:,} characters")
         return Instance(self._named("String"), text=text)
 
     def prefixed(self, prefix: str, content: str) -> Known:
@@ -156,4 +147,4 @@ class Literals:
 
 
 def library_name(term: Term) -> str:
-    return term.head.name if type(term) is Data and term.head.key.startswith("julia:") else ""
+    return term.head.name if type(term) is Data and term.head.is_julias else ""

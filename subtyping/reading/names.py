@@ -264,7 +264,7 @@ def _is_same(first: Known | Spoiled, second: Known) -> bool:
 
 
 def _is_function(value: Known | Spoiled) -> bool:
-    return isinstance(value, Instance) and value.type.head is not None and value.type.head.name.startswith("typeof(")
+    return isinstance(value, Instance) and value.type.head is not None and value.type.head.is_function
 
 
 def _converted(value: Known, declared: Known | Spoiled) -> Known | Spoiled:

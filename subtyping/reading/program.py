@@ -1,6 +1,7 @@
 """Goes through the statements of a program: right, or refused by line, and never wrong."""
 
 import contextlib
+import os
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Generator
@@ -8,12 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import Final
 
-from ..errors import InvalidType, SubtypingError
+from ..errors import FileError, InvalidType, SubtypingError
+from ..files import read_text, without_decoration
+from ..limits import MAX_REPEATED_INCLUDES
 from ..queries import is_subtype
 from ..relation.budget import Budget
 from ..syntax.aliases import aliases_in
 from ..syntax.evaluator import bind
-from ..syntax.pasted import decode, without_decoration
 from ..syntax.source import ParseError
 from ..syntax.universe import Universe, reading, scope_of
 from ..terms.nodes import Term, Tuple
@@ -60,6 +62,9 @@ class Program:
         self.changes: dict[Syntax, Changes] = {}  # of each statement that was refused
         self.spliceable = self.names.locals
         self._files: list[Path | None] = []
+        self._included: set[str] = set()
+        self._repeats = 0
+        self._scanners: dict[bytes, recovery.Scanner] = {}
         self._source, self._breaks = b"", list[int]()
         self._outcomes: list[tuple[int, Outcome]] = []
 
@@ -95,9 +100,10 @@ class Program:
 
     def text_of(self, node: Syntax) -> str:
         """All of it, even where the grammar stumbled at its end."""
-        whole = (
-            recovery.next_statement(node.source, node.start, len(node.source)) if recovery.is_cut_short(node) else None
-        )
+        whole = None
+        if recovery.is_cut_short(node):
+            scanner = self._scanners.setdefault(node.source, recovery.Scanner(node.source))
+            whole = scanner.closed_statement(node.start, len(node.source))
         return node.source[node.start : whole.stop if whole else node.stop].decode("utf-8", "replace")
 
     def error_at(self, node: Syntax, error: InvalidType) -> Refusal:
@@ -244,12 +250,21 @@ class Program:
         if not isinstance(name, Instance) or name.text is None or self._files[-1] is None:
             raise Unknowable("the file that this includes is not known")
         path = self._files[-1].parent / name.text
-        if path.resolve() in [file.resolve() for file in self._files if file]:
-            raise InvalidType(f"{path} includes itself")
         try:
-            outcomes = self.run(decode(path.read_bytes()), path)
-        except OSError as error:
-            raise Unknowable(f"{path}: {error.strerror}") from None
+            if os.path.exists(path) and not os.path.isfile(path):
+                raise FileError(f"{path} is not a regular file")
+            text = read_text(path)
+        except FileError as error:
+            raise Unknowable(str(error)) from None
+        real = os.path.realpath(path)
+        if real in [os.path.realpath(file) for file in self._files if file]:
+            raise InvalidType(f"{path} includes itself")
+        # Thirty files that each include the next twice would be a billion.
+        self._repeats += 1 + len(text) // 1000 if real in self._included else 0
+        if real in self._included and self._repeats > MAX_REPEATED_INCLUDES:
+            raise InvalidType(f"files are included again past the limit of {MAX_REPEATED_INCLUDES:,} times, or kB")
+        self._included.add(real)
+        outcomes = self.run(text, path)
         for _, outcome in outcomes:
             if isinstance(outcome, Refusal):
                 outcome.reason = f"in {path}: {outcome.reason}"

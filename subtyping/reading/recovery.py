@@ -48,6 +48,8 @@ def blanked(source: bytes) -> bytes:
 
 def _end_of_comment(source: bytes, position: int, limit: int) -> int:
     depth = 1
+    if source.find(b"=#", position, limit) < 0:
+        return limit + 1
     for edge in re.compile(rb"#=|=#").finditer(source, position, limit):
         if not (depth := depth + (1 if edge[0] == b"#=" else -1)):
             return edge.end()
@@ -84,42 +86,71 @@ def _tokens(source: bytes, position: int, limit: int, sound: Mapping[int, int] =
             yield kind, token[0], start, position
 
 
-def next_statement(source: bytes, position: int, limit: int, sound: Mapping[int, int] = _NO_SPANS) -> Statement | None:
-    start = assignment = inside = block = None
-    brackets = blocks = stop = 0
-    keyword, goes_on = b"", False
-    for kind, text, first, end in _tokens(source, position, limit, sound):
-        if kind == "break":
-            if start is not None and brackets <= 0 and not goes_on:
-                if blocks <= 0:
-                    break
-                inside = inside or end
-            continue
-        start, stop = first if start is None else start, end
-        brackets += (kind == "open") - (kind == "close")
-        goes_on = kind == "operator" or text in _UNFINISHED
-        if brackets > 0:
-            continue
-        if text == b"=" and not blocks:
-            assignment = assignment or end
-        elif text in _BODIES or text in _CONTAINERS or (kind == "word" and len(text.split()) > 1):
-            keyword, blocks = keyword or text, blocks + 1
-        elif text == b"end" and not (blocks := blocks - 1) and inside and not block:
-            block = keyword, inside, first
-    if start is None:
-        return None
-    return Statement(start, min(stop, limit), brackets <= 0 and blocks <= 0 and stop <= limit, assignment, block)
+def _opens_block(kind: str | None, text: bytes) -> bool:
+    return text in _BODIES or text in _CONTAINERS or (kind == "word" and len(text.split()) > 1)
 
 
-def closed_statement(
-    source: bytes, position: int, limit: int, sound: Mapping[int, int] = _NO_SPANS
-) -> Statement | None:
-    """One that never closes is taken to end before the next line that starts at the margin."""
-    found = next_statement(source, position, limit, sound)
-    if found is None or found.is_closed:
-        return found
-    margin = _MARGIN.search(source, found.start, limit)
-    return Statement(found.start, margin.start() if margin else limit, False)
+class Scanner:
+    """Finds where statements end. `sound` has the start and the end of some that need no look inside."""
+
+    def __init__(self, source: bytes, sound: Mapping[int, int] = _NO_SPANS) -> None:
+        self.source, self.sound = source, sound
+        # The places of brackets and blocks that never close. Without them each fault would be followed to the end.
+        self._never_closed: set[int] = set()
+
+    def next_statement(self, position: int, limit: int) -> Statement | None:
+        start = assignment = inside = block = None
+        brackets = blocks = stop = 0
+        keyword, goes_on = b"", False
+        for kind, text, first, end in _tokens(self.source, position, limit, self.sound):
+            if kind == "break":
+                if start is not None and brackets <= 0 and not goes_on:
+                    if blocks <= 0:
+                        break
+                    inside = inside or end
+                continue
+            start, stop = first if start is None else start, end
+            if first in self._never_closed:
+                return Statement(start, limit, False)
+            brackets += (kind == "open") - (kind == "close")
+            goes_on = kind == "operator" or text in _UNFINISHED
+            if brackets > 0:
+                continue
+            if text == b"=" and not blocks:
+                assignment = assignment or end
+            elif _opens_block(kind, text):
+                keyword, blocks = keyword or text, blocks + 1
+            elif text == b"end" and not (blocks := blocks - 1) and inside and not block:
+                block = keyword, inside, first
+        if start is None:
+            return None
+        if brackets > 0 or blocks > 0:
+            self._note_unclosed(start, limit)
+        return Statement(start, min(stop, limit), brackets <= 0 and blocks <= 0 and stop <= limit, assignment, block)
+
+    def _note_unclosed(self, position: int, limit: int) -> None:
+        # Each open bracket has its own list of open blocks, since `end` in brackets closes none outside them.
+        brackets: list[int] = []
+        blocks: list[list[int]] = [[]]
+        for kind, text, first, _ in _tokens(self.source, position, limit, self.sound):
+            if kind == "open":
+                brackets.append(first)
+                blocks.append([])
+            elif kind == "close" and brackets:
+                del brackets[-1], blocks[-1]
+            elif _opens_block(kind, text):
+                blocks[-1].append(first)
+            elif text == b"end":
+                del blocks[-1][-1:]
+        self._never_closed.update(brackets, *blocks)
+
+    def closed_statement(self, position: int, limit: int) -> Statement | None:
+        """One that never closes is taken to end before the next line that starts at the margin."""
+        found = self.next_statement(position, limit)
+        if found is None or found.is_closed:
+            return found
+        margin = _MARGIN.search(self.source, found.start, limit)
+        return Statement(found.start, margin.start() if margin else limit, False)
 
 
 def _sound_statements(source: bytes, root: Node) -> dict[int, int]:
@@ -134,11 +165,13 @@ def _sound_statements(source: bytes, root: Node) -> dict[int, int]:
     return found
 
 
-def _repair(source: bytes, sound: Mapping[int, int], mended: bytearray, position: int, limit: int) -> None:
+def _repair(scanner: Scanner, mended: bytearray, position: int, limit: int) -> None:
+    source, sound = scanner.source, scanner.sound
+
     def is_sound(start: int, stop: int) -> bool:
         return not parse(bytes(mended[start:stop])).has_error
 
-    while found := closed_statement(source, position, limit, sound):
+    while found := scanner.closed_statement(position, limit):
         start, position = found.start, found.stop
         if _CLAUSE.match(source, start) or sound.get(start) == position:
             continue
@@ -153,7 +186,7 @@ def _repair(source: bytes, sound: Mapping[int, int], mended: bytearray, position
             # The grammar refuses the `;` of `abstract type A; end`.
             mended[start:position] = source[start:position].replace(b";", b" ")
         elif found.block and found.block[0] in _CONTAINERS:
-            _repair(source, sound, mended, *found.block[1:])
+            _repair(scanner, mended, *found.block[1:])
         elif found.block:
             mended[found.block[1] : found.block[2]] = blanked(source[found.block[1] : found.block[2]])
         if found.block and is_sound(start, position):
@@ -172,9 +205,9 @@ def read(source: bytes, spans: list[tuple[int, int]]) -> list[Syntax]:
         code[start:stop] = source[start:stop]
     root = parse(bytes(code))
     if root.has_error:
-        sound = _sound_statements(source, root)
+        scanner = Scanner(source, _sound_statements(source, root))
         for span in spans:
-            _repair(source, sound, code, *span)
+            _repair(scanner, code, *span)
         root = parse(bytes(code))
     return syntax(root, source).parts
 

@@ -5,14 +5,13 @@ from typing import Final
 
 from ..errors import InvalidType
 from ..intersection.closed import intersect
-from ..syntax.evaluator import Evaluator, Meaning, Path
+from ..syntax.evaluator import Evaluator, Meaning, Path, new_head
 from ..syntax.pasted import read_type
 from ..syntax.scope import Scope
 from ..syntax.source import ParseError
 from ..syntax.universe import Universe
 from ..terms.build import make_variable
-from ..terms.builtins import start_head
-from ..terms.nodes import Head, Term
+from ..terms.nodes import Term
 from .answers import Answer
 from .functions import Definition, Functions, owner_of
 from .values import Unknowable
@@ -30,6 +29,7 @@ _SPELLINGS: Final = (
     (r'\(::(?:[\w.]+\.)?var"#(?:kw#[^"]*|[^"]*#kw)"\)\(', "Core.kwcall("),
     (r"objects of type (.+) are not callable", r"no method matching (::\1)(::Any...)"),
 )
+_BRACKETS: Final = re.compile(r'(?:(?<![\w!])(?P<name>[\w!]+)|var"(?P<quoted>[^"]*)")?\{|[}(),]')
 _BOUNDED: Final = re.compile(r" where (\w+)([<>]:.*?)(?= where | at | in |$)")
 
 
@@ -37,26 +37,31 @@ class _Guessing:
     """Takes each type that nobody declared for a struct of its own, directly below `Any`."""
 
     def __init__(self, scope: Scope, text: str) -> None:
-        self._scope, self._text = scope, text
+        self._scope, self._arities = scope, _arities(text)
         self.guessed: dict[Path, Term] = {}
         self.unknown, self.new_function = scope.unknown, scope.new_function
 
     def find(self, path: Path) -> Meaning | None:
         found = self._scope.find(path) or self.guessed.get(path)
         if found is None and (path[-1][:1].isupper() or path[-1].startswith("#")):
-            count = max(map(self._arity, re.finditer(rf"\b{re.escape(path[-1])}\{{", self._text)), default=0)
-            head = Head(".".join(path), False, tuple(make_variable("T") for _ in range(count)))
-            found = self.guessed[path] = start_head(head).wrapper
+            count = self._arities.get(path[-1], 0)
+            found = self.guessed[path] = new_head(path, False, [make_variable("T") for _ in range(count)]).wrapper
         return found
 
-    def _arity(self, opening: re.Match[str]) -> int:
-        depth = count = 1
-        for mark in re.compile(r"[{}(),]").finditer(self._text, opening.end()):
-            depth += (mark[0] in "{(") - (mark[0] in "})")
-            count += mark[0] == "," and depth == 1
-            if not depth:
-                break
-        return count
+
+def _arities(text: str) -> dict[str, int]:
+    """The most parameters that each name is given."""
+    found: dict[str, int] = {}
+    opened: list[tuple[str, int]] = []  # the name before each open bracket, and the count of its parts so far
+    for mark in _BRACKETS.finditer(text):
+        if mark[0][-1] in "{(":
+            opened.append((mark["name"] or mark["quoted"] or "", 1))
+        elif opened:
+            name, count = opened.pop()
+            found[name] = max(count, found.get(name, 0))
+            if mark[0] == ",":
+                opened.append((name, count + 1))
+    return found
 
 
 def _in_current_style(candidate: str, call: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import Final, NamedTuple
 
-from .recovery import closed_statement, next_statement
+from .recovery import Scanner
 
 _PROMPT: Final = re.compile(rb"[ \t]*julia>")
 _FENCE: Final = re.compile(rb"[ \t]*(?:```|~~~)[-\w ]*$", re.MULTILINE)
@@ -61,16 +61,16 @@ def pieces(source: bytes) -> Pieces:
 def _after_prompt(source: bytes, start: int, limit: int) -> list[Span]:
     """The statements that start on the prompt's line. What follows them is output."""
     stop = start
-    while (statement := next_statement(source, stop, limit)) and statement.start < _line_end(source, stop):
+    while (statement := Scanner(source).next_statement(stop, limit)) and statement.start < _line_end(source, stop):
         stop = statement.stop
     return [(start, stop)]
 
 
 def _among_greetings(source: bytes, position: int, limit: int) -> list[Span]:
-    spans = []
+    spans, scanner = [], Scanner(source)
     while position < limit:
         if _CODE.match(source, position, _line_end(source, position)):
-            statement = closed_statement(source, position, limit)
+            statement = scanner.closed_statement(position, limit)
             spans += _after_prompt(source, position, limit) if statement and statement.is_closed else []
             position = max(position, spans[-1][1] if spans else 0)
         position = _line_end(source, position)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Final, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ..errors import InvalidType
+from ..errors import InvalidType, TooLarge
+from ..limits import MAX_ITEMS
 from ..syntax.scope import julia_library
 from ..terms import values
 from ..terms.build import Vararg
@@ -33,6 +34,14 @@ class Instance:
     code: Syntax | None = None  # of a quoted expression
     answer: Answer | None = None  # of a question
     version: tuple[int, int] | None = None  # the major and the minor part of a `VersionNumber`
+    weight: int = field(init=False, default=1)  # the values in it, each as often as it would be written out
+
+    def __post_init__(self) -> None:
+        # `t = (t, t)` doubles with each line, and so would every walk over it.
+        if isinstance(self.items, list):
+            self.weight += sum(item.weight if isinstance(item, Instance) else 1 for item in self.items)
+            if self.weight > MAX_ITEMS:
+                raise TooLarge(f"this holds more values than the limit of {MAX_ITEMS:,}")
 
 
 @dataclass(eq=False)
@@ -58,7 +67,6 @@ class Module:
 
 
 Known: TypeAlias = Term | Vararg | Instance | Module
-_MAX_ITEMS: Final = 100_000
 
 
 def type_of(value: Known) -> Term:
@@ -114,8 +122,8 @@ def as_symbol(value: Known) -> str | None:
 def items_of(value: Known) -> Sequence[Known]:
     if not isinstance(value, Instance) or value.items is None:
         raise Unknowable("the elements of this are not known")
-    if len(value.items) > _MAX_ITEMS:
-        raise Unknowable(f"this has more elements than the limit of {_MAX_ITEMS:,}")
+    if len(value.items) > MAX_ITEMS:
+        raise Unknowable(f"this has more elements than the limit of {MAX_ITEMS:,}")
     return value.items
 
 
@@ -123,7 +131,7 @@ class Numbers(Sequence[Known]):
     """The elements of a range, made as they are needed."""
 
     def __init__(self, numbers: range, make: Callable[[int], Known]) -> None:
-        self._numbers, self._make = numbers[: _MAX_ITEMS + 1], make
+        self._numbers, self._make = numbers[: MAX_ITEMS + 1], make
 
     def __len__(self) -> int:
         return len(self._numbers)

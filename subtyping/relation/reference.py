@@ -12,7 +12,7 @@ environments in which its goal holds.
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from ..terms import intern
 from ..terms.binding import open_binders
@@ -22,6 +22,9 @@ from ..terms.nodes import CHOICES, FLEXIBLE, RIGID, UNKNOWN, Data, Term, Tuple, 
 from ..terms.occurrences import Usage
 from . import rules
 from .budget import Meter
+
+# Each alternative keeps its own copy of what it changes. To copy this many items counts as a step, which bounds memory.
+COPIES_PER_STEP: Final = 8
 
 
 class Place(NamedTuple):
@@ -41,7 +44,7 @@ class Bounds(NamedTuple):
     home: Place
     lowers: tuple[tuple[Term, int], ...]  # each with the level for the variables that it binds
     uppers: tuple[Term, ...]
-    paths: frozenset[tuple[object, ...]] = frozenset()
+    paths: frozenset[tuple[object, ...]] = frozenset()  # of its covariant uses, until there are two
     counted: tuple[Term, ...] = ()
 
 
@@ -95,8 +98,24 @@ class Reference(Meter):
             for member in self.members(term.upper, place):
                 yield rules.narrowed(term, member)
         elif type(term) is Tuple:
-            for elements in itertools.product(*[self.members(element, place) for element in term.elements]):
+            for elements in self.combinations(term.elements, place):
                 yield intern.tuple_(elements, term.tail, term.length)
+
+    def combinations(self, elements: tuple[Term, ...], place: Place) -> Iterator[tuple[Term, ...]]:
+        """One member of each element, in every way. `itertools.product` would list all members of each first."""
+        chosen: list[Term] = []
+        remaining = [self.members(elements[0], place)]
+        while remaining:
+            member = next(remaining[-1], None)
+            del chosen[len(remaining) - 1 :]
+            if member is None:
+                remaining.pop()
+            elif len(remaining) == len(elements):
+                self.spend(len(elements) // COPIES_PER_STEP)
+                yield (*chosen, member)
+            else:
+                chosen.append(member)
+                remaining.append(self.members(elements[len(remaining)], place))
 
     def every_member(self, left: Term, right: Term, place: Place, environment: Environment) -> Proofs:
         """Inside a parameter, a bound or a Vararg, one environment must serve all members."""
@@ -149,6 +168,7 @@ class Reference(Meter):
 
     def below_where(self, left: Term, right: Where, place: Place, environment: Environment) -> Proofs:
         variables, body = self.open(right, FLEXIBLE, place)
+        self.spend(len(environment) // COPIES_PER_STEP)
         inner = dict(environment)
         for position, variable in enumerate(variables):
             home = place._replace(path=((place.path, right.depth - position),))
@@ -160,6 +180,7 @@ class Reference(Meter):
         alignment = rules.align(left, right, lambda: self.variable("N", BOTTOM, ANY, Usage.INVARIANT, RIGID, place))
         if alignment is None:
             return
+        self.spend(len(alignment.fixed) // COPIES_PER_STEP)
         goals: list[Goal] = [
             partial(self.below, *pair, place._replace(path=(*place.path, position)))
             for position, pair in enumerate(alignment.fixed)
@@ -183,6 +204,7 @@ class Reference(Meter):
 
     def add_lower(self, variable: Var, term: Term, place: Place, environment: Environment) -> Proofs:
         bounds = environment[variable]
+        self.spend((len(environment) + len(bounds.lowers) + len(bounds.counted)) // COPIES_PER_STEP)
         term = rules.as_lower_bound(variable, term, place.varargs)
         lower = term, min(place.level, variable.level + 1)
         # The declared bound comes first, and has not been held to the upper ones.
@@ -191,7 +213,8 @@ class Reference(Meter):
         bounds = bounds._replace(lowers=bounds.lowers + (lower,) * is_new)
         if len(place.path) > 1:
             again = [(*place.path, "again")] if rules.repeats_for(variable, place.varargs) else []
-            bounds = bounds._replace(paths=bounds.paths | {place.path, *again}, counted=(*bounds.counted, term))
+            paths = bounds.paths if len(bounds.paths) > 1 else bounds.paths | {place.path, *again}
+            bounds = bounds._replace(paths=paths, counted=bounds.counted + (() if term in bounds.counted else (term,)))
         if len(bounds.paths) > 1 and may_be_diagonal(variable.usage, variable.lower):
             if not rules.fits_one_concrete_type([term for term, _ in bounds.lowers], bounds.counted, self.equal):
                 return
@@ -200,6 +223,7 @@ class Reference(Meter):
 
     def add_upper(self, variable: Var, term: Term, environment: Environment) -> Proofs:
         bounds = environment[variable]
+        self.spend((len(environment) + len(bounds.uppers)) // COPIES_PER_STEP)
         if term in bounds.uppers[1:]:
             return iter([environment])
         goals = [partial(self.consistent, bounds.home, lower, term) for lower in bounds.lowers]

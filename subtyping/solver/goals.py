@@ -7,7 +7,21 @@ from ..relation.rules import narrowed
 from ..terms import intern
 from ..terms.binding import instantiate
 from ..terms.intern import ANY, BOTTOM
-from ..terms.nodes import CHOICES, COUNTS, FLEXIBLE, OPENS, PINNED, RIGID, SPLITS, Term, Tuple, Union, Var, Where
+from ..terms.nodes import (
+    CHOICES,
+    COUNTS,
+    FLEXIBLE,
+    OPENS,
+    PINNED,
+    RIGID,
+    SPLITS,
+    Term,
+    Tuple,
+    Union,
+    Var,
+    Where,
+    rename_for_printing,
+)
 from ..terms.occurrences import Usage
 from .judge import Judge
 from .relaxation import Relaxation
@@ -123,7 +137,7 @@ class Scopes:
                 serial += 1
             self._serial = serial
         variable = intern.variable(name, lower, upper, usage, role, level, serial)
-        variable.name = name
+        rename_for_printing(variable, name)
         return variable
 
     def open(self, term: Term, role: int, goal: Goal) -> tuple[list[Var], Term]:

@@ -10,7 +10,7 @@ from ..terms.binding import open_binders
 from ..terms.build import Vararg, check_length, make_tuple, make_union, make_variable, make_where
 from ..terms.builtins import FUNCTION, UNION, kind_of, set_supertype, start_head, type_of_type
 from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD, TYPE_HEAD
-from ..terms.nodes import Data, Head, Layout, Term, Tuple, Value, Var, Where
+from ..terms.nodes import Data, Head, Layout, Term, Tuple, Value, Var, Where, remember_namings, rename_for_printing
 from ..terms.substitution import apply_type
 from .lexer import spelled_path
 from .source import ParseError
@@ -29,6 +29,7 @@ from .tree import (
 )
 
 Path = tuple[str, ...]
+LIBRARY_KEY: Final = "julia:"  # starts the key of each head of the library
 _NAMINGS: Final = 8
 _CLOSURE: Final = re.compile(r"#.*#\d+")
 
@@ -39,10 +40,23 @@ class Function(NamedTuple):
     type: Term
 
 
-def new_function(path: Path, key: str = "", parameters: int = 0) -> Function:
+def new_head(
+    path: Path, abstract: bool, parameters: Sequence[Var] = (), *, is_function: bool = False, shown: Path = ()
+) -> Head:
+    """A name directly below `Any`. `shown` is given for one of Julia's own: the part of its path that is printed."""
+    name = spelled_path(shown or path)
+    key = LIBRARY_KEY + spelled_path(path) if shown else ""
+    facts = {"is_function": is_function, "is_julias": bool(shown)}
+    return start_head(
+        Head(f"typeof({name})" if is_function else name, abstract, (*parameters,), key, path=path, **facts)
+    )
+
+
+def new_function(path: Path, parameters: int = 0, shown: Path = ()) -> Function:
     """A closure's name is that of its type, which has a parameter for each value that it captures."""
-    name = spelled_path(path) if _CLOSURE.fullmatch(path[-1]) and not key else f"typeof({spelled_path(path)})"
-    head = start_head(Head(name, False, tuple([make_variable("T") for _ in range(parameters)]), key))
+    is_closure = bool(_CLOSURE.fullmatch(path[-1])) and not shown
+    captured = [make_variable("T") for _ in range(parameters)]
+    head = new_head(path, False, captured, is_function=not is_closure, shown=shown)
     head.layout = Layout.BOXED if parameters else Layout.SINGLETON
     set_supertype(head, FUNCTION)
     return Function(head.wrapper)
@@ -223,18 +237,18 @@ class Evaluator:
         value = make_union(fields.elements) if len(set(fields.elements)) < 2 else _common_supertype(fields.elements)
         return apply_type(pairs, [symbol, value, nothing, named])
 
-    def head(self, node: TypeDeclaration, name: str, key: str = "") -> tuple[Head, "Evaluator"]:
+    def head(self, node: TypeDeclaration, path: Path, shown: Path = ()) -> tuple[Head, "Evaluator"]:
         """A new head, and the evaluator in which its parameters are in scope."""
         inner = Evaluator(self._names, self._text)
         parameters = inner._bring_into_scope(node.parameters)
         if len(inner._local) < len(parameters):
             raise ParseError("two parameters have the same name", self._text, node.parameters[-1].at)
-        head = start_head(Head(name, node.abstract, tuple(parameters), key))
+        head = new_head(path, node.abstract, parameters, shown=shown)
         head.layout = node.layout
         return head, inner
 
-    def function(self, node: FunctionDeclaration, path: Path, key: str = "") -> Function:
-        function = new_function(path, key)
+    def function(self, node: FunctionDeclaration, path: Path, shown: Path = ()) -> Function:
+        function = new_function(path, shown=shown)
         if node.supertype is not None and function.type.head is not None:
             self.inherit(function.type.head, node.supertype)
         return function
@@ -312,8 +326,8 @@ def bind_named(variables: list[Var], body: Term) -> Term:
         if names != known and all(names) and sorted(names) == sorted(known) and not result.variables:
             return _apart(binders, names)
     for binder, name in zip(binders, names, strict=False):
-        binder.name = name
-    result.namings = (names, *[known for known in result.namings[:_NAMINGS] if known != names])
+        rename_for_printing(binder, name)
+    remember_namings(result, (names, *[known for known in result.namings[:_NAMINGS] if known != names]))
     return result
 
 

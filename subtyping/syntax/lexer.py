@@ -1,10 +1,10 @@
 """Splits Julia text into tokens."""
 
 import re
-import unicodedata
 from typing import Final, NamedTuple
 
 from ..limits import MAX_DEPTH
+from ..terms.values import normal_name
 from .source import ParseError
 
 NAME: Final = "name"
@@ -13,6 +13,12 @@ STRING: Final = "string"
 CHARACTER: Final = "character"
 OPERATOR: Final = "operator"
 END: Final = "end of text"
+
+
+KEYWORDS: Final = frozenset(
+    "baremodule begin break catch const continue do else elseif end export false finally for "  # noqa: SIM905
+    "function global if import let local macro module quote return struct true try using while".split()
+)
 
 
 class Token(NamedTuple):
@@ -35,21 +41,19 @@ _TOKEN: Final = re.compile(
     |(?P<name>{PLAIN_NAME.pattern})
     |(?P<space>[^\S\n]+|[\ufeff\u200b])
     |(?P<newline>\n)
-    |(?P<number>0[xob][0-9a-fA-F_]+|(?:\d[\d_]*(?:\.(?!\.\.)[\d_]*)?|\.\d[\d_]*)(?:[eEf][-+]?\d+)?)
+    |(?P<number>0x[0-9a-fA-F_]*\.?[0-9a-fA-F_]*p[-+]?\d+|0[xob][0-9a-fA-F_]+|(?:\d[\d_]*(?:\.(?!\.\.)[\d_]*)?|\.\d[\d_]*)(?:[eEf][-+]?\d+)?)
     |(?P<block>\#=)
     |(?P<gensym>\#s\d+\b)
     |(?P<comment>\#[^\n]*)
     |(?P<string>\"\"\"(?:[^\\]|\\.)*?\"\"\"|"(?:[^"\\]|\\.)*")
-    |(?P<character>'(?:[^'\\\n]|\\[^\n][0-9a-fA-F]*)')
+    |(?P<character>'(?:[^'\\\n]|(?:\\[^\n][0-9a-fA-F]*){{1,4}})')
     |(?P<operator>{OPERATOR_NAME.pattern})
     |(?P<other>.)""",
     re.VERBOSE | re.DOTALL,
 )
 _COMMENT_EDGE: Final = re.compile(r"#=|=#")
-_ESCAPE: Final = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|[0-7]{1,3}|.)", re.DOTALL)
 # In `var"..."` a backslash is doubled only where a quote follows it.
 _BEFORE_QUOTE: Final = re.compile(r'\\+(?="|\Z)')
-_NAMED_ESCAPES: Final = dict(zip("ntrabfve", "\n\t\r\a\b\f\v\x1b", strict=True))
 # Old Julia printed a generated name as `#s12`, which today starts a comment.
 _BEFORE_GENERATED_NAME: Final = ("{", ",", "(", "<:", ">:", "::", "where")
 
@@ -82,8 +86,8 @@ def tokenize(text: str, start: int = 0) -> list[Token]:
             kind = NAME
         elif kind == "var":
             kind, word = NAME, _BEFORE_QUOTE.sub(lambda run: run[0][: len(run[0]) // 2], word[4:-1])
-        elif kind == NAME and not word.isascii():
-            word = unicodedata.normalize("NFC", word)
+        elif kind in (NAME, OPERATOR) and not word.isascii():
+            word = normal_name(word)
         tokens.append(tuple.__new__(Token, (kind, word, begin, position, after_break)))  # `Token(...)`, less one call
         after_break = False
     end = tokens[-1].stop if tokens else start
@@ -100,21 +104,9 @@ def _end_of_comment(text: str, start: int) -> int:
     raise ParseError("this comment has no closing `=#`", text, start)
 
 
-def unescaped(literal: str) -> str:
-    """The contents of a string or character literal."""
-
-    def meaning(escape: re.Match[str]) -> str:
-        code = escape[1]
-        if code[0] in "01234567":
-            return chr(int(code, 8))
-        return chr(min(int(code[1:], 16), 0x10FFFF)) if len(code) > 1 else _NAMED_ESCAPES.get(code, code)
-
-    return _ESCAPE.sub(meaning, literal[1:-1])
-
-
 def spelled(name: str, qualified: bool = False) -> str:
     """A name as Julia source: text that is not a plain name or operator goes inside `var"..."`."""
-    if PLAIN_NAME.fullmatch(name):
+    if PLAIN_NAME.fullmatch(name) and name not in KEYWORDS:
         return name
     if OPERATOR_NAME.fullmatch(name):
         return f":({name})" if qualified else name

@@ -18,7 +18,6 @@ from .lexer import spelled_path
 from .tree import AliasDeclaration, Apply, FunctionDeclaration
 
 FORMAT_LINE: Final = "# subtyping-library 1"
-KEY_PREFIX: Final = "julia:"
 _IN_MAIN: Final = 2
 _INSTANCE: Final = "= Core.Instance{"
 
@@ -48,6 +47,11 @@ class Library:
         """Each module's path, and the endings of it."""
         paths = [tuple(name.split(".")) for name in {line.split("\t", 2)[1] for line in self._lines}]
         return frozenset(path[start:] for path in paths for start in range(len(path)))
+
+    @cached_property
+    def packages(self) -> frozenset[str]:
+        """Core, Base and the standard libraries."""
+        return frozenset(line.split("\t", 2)[1].partition(".")[0] for line in self._lines)
 
     def has_module(self, prefix: Path) -> bool:
         return prefix in self._modules
@@ -85,7 +89,6 @@ class Library:
         [declaration] = DeclarationParser(text).declarations()
         evaluator = Evaluator(self, text)
         shown = path[-1:] if visibility == _IN_MAIN else path
-        key = KEY_PREFIX + spelled_path(path)
         meaning: Meaning
         if isinstance(declaration, AliasDeclaration) and _INSTANCE in text:
             assert isinstance(declaration.value, Apply)
@@ -93,9 +96,9 @@ class Library:
         elif isinstance(declaration, AliasDeclaration):
             meaning = evaluator.meaning(declaration.value)
         elif isinstance(declaration, FunctionDeclaration):
-            meaning = evaluator.function(declaration, shown, key)
+            meaning = evaluator.function(declaration, path, shown)
         else:
-            head, inner = evaluator.head(declaration, spelled_path(shown), key)
+            head, inner = evaluator.head(declaration, path, shown)
             self._meanings[path] = meaning = head.wrapper
             try:
                 inner.inherit(head, declaration.supertype)

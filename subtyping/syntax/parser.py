@@ -6,15 +6,16 @@ from typing import Final, NoReturn, TypeVar
 from ..errors import InvalidType
 from ..terms import values
 from ..terms.nodes import Value
-from .lexer import CHARACTER, END, NAME, NUMBER, OPERATOR, STRING, Token, tokenize, unescaped
+from . import literals
+from .lexer import CHARACTER, END, NAME, NUMBER, OPERATOR, STRING, Token, tokenize
+from .literals import CONSTANTS, unescaped
 from .source import ParseError
 from .tree import Apply, Binder, Expression, Let, Literal, Name, Reference, TypeOf, WhereClause
 
 _Item = TypeVar("_Item")
-_CONSTANTS: Final = {"true": True, "false": False, "nothing": None, "NaN": float("nan"), "Inf": float("inf")}
 _CLOSERS: Final = {"(": ")", "[": "]", "{": "}"}
 _KEYWORDS: Final = ("where", "end")
-_SPECIAL: Final = frozenset([*_KEYWORDS, *_CONSTANTS])
+_SPECIAL: Final = frozenset([*_KEYWORDS, *CONSTANTS])
 _CUT_SHORT: Final = (
     "Julia cut this type short with `…`. Get the whole type with `show(err)` after an error, "
     "or with `println(T)` for a type T"
@@ -149,7 +150,7 @@ class Parser:
         if self.touching("(") and self._nesting > 1:
             # Some other literal, such as `Core.AddrSpace{Core}(0x00)`.
             self.skip_brackets()
-            result = Literal(result.at, values.opaque(self.text[result.at : self.tokens[self.position - 1].stop]))
+            result = Literal(result.at, self._value(literals.call, result.at))
         self._nesting -= 1
         return result
 
@@ -168,8 +169,8 @@ class Parser:
         follower = self.tokens[self.position + 1]
         if token.text in _KEYWORDS and self.at(token.text):
             self.unexpected("a type")
-        if token.text in _CONSTANTS:
-            return Literal(self.advance().start, values.from_python(_CONSTANTS[token.text]))
+        if token.text in CONSTANTS and self.at(token.text):
+            return Literal(self.advance().start, CONSTANTS[token.text])
         if token.text == "let" and follower.kind == NAME:
             return self._let()
         if follower.kind == "(" and token.text == "typeof":
@@ -219,12 +220,12 @@ class Parser:
         items = self.listed(self.expression, ")")
         if len(items) == 1 and self.peek(-2).kind != ",":
             return items[0]
-        literals = []
+        held = []
         for item in items:
             if not isinstance(item, Literal) or not isinstance(item.value, Value):
                 self.fail("a tuple in a type holds values only; a tuple of types is written `Tuple{A, B}`", item.at)
-            literals.append(item.value)
-        return Literal(opener.start, values.value_tuple(literals))
+            held.append(item.value)
+        return Literal(opener.start, values.value_tuple(held))
 
     def _let(self) -> Let:
         def binding() -> tuple[str, Expression]:
@@ -260,19 +261,21 @@ class Parser:
             self.advance()
             return values.symbol(self._name_part())
         if token.kind == CHARACTER:
-            return values.character(unescaped(self.advance().text))
+            return literals.character(self.advance().text)
         if token.kind == STRING:
             self.fail("a string cannot be a type parameter; use a symbol, as in `:name`")
-        sign = self.advance().text if token.text in ("-", "+") and self.peek().kind in (NUMBER, NAME) else ""
-        if self.token.kind != NUMBER and not (sign and self.at("Inf")):
+        is_signed = token.text in ("-", "+") and (self.peek().kind == NUMBER or self.peek().text.startswith("Inf"))
+        if not is_signed and token.kind != NUMBER:
             self.unexpected("a type")
-        digits = sign + self.advance().text.replace("_", "")
-        if digits.lstrip("+-")[:2] in ("0x", "0o", "0b") or ("f" in digits and "Inf" not in digits):
-            return values.opaque(digits)
+        self.position += 2 if is_signed else 1
+        return self._value(lambda text: literals.number("".join(text.split())), token.start)
+
+    def _value(self, read: Callable[[str], Value], start: int) -> Value:
+        """The literal from `start` to the token just passed."""
         try:
-            return values.from_python(int(digits) if digits.lstrip("+-").isdigit() else float(digits))
-        except (ValueError, InvalidType):
-            self.fail("this number is too large for a type parameter", token.start)
+            return read(self.text[start : self.peek(-1).stop])
+        except InvalidType as error:
+            self.fail(str(error), start)
 
     def at_signature(self) -> bool:
         """Whether the text goes on as `f(...)`, `T{...}(...)` or `(f::T)(...)`."""

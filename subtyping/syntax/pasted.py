@@ -1,17 +1,14 @@
 """Reads a type from text as people paste it: from a REPL, a stack trace, `methods` or a bug report."""
 
-import codecs
-import json
 import re
 from typing import Final
 
-from ..errors import InvalidType
+from ..files import without_decoration
 from .lexer import END, NAME
 from .parser import Parser
 from .source import ParseError
 from .tree import Expression
 
-_COLOUR: Final = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 _LEAD_IN: Final = re.compile(
     r"""[\s\ufeff]*(?:(?:
         ```(?:julia[-\w]*|jldoctest)?[ ]*\n | `
@@ -37,13 +34,6 @@ _LOCATION: Final = re.compile(r"\s*(?:@ |in \S+(?: at |\s*\Z)|at \S+:\d|is ambig
 _ADVICE: Final = re.compile(r"[ .]*\n\s*(?:(?:The|This|For|You|Closest|Use) |Stacktrace)")
 _CONVERSION: Final = re.compile(r"Cannot `convert` an object of type\s+(.+?)\s+to an object of type\s+(.+)")
 _BARE_FRAME: Final = re.compile(r"top-level scope|macro expansion|[^\s({]+\s+@ |#\S+\s*\Z")
-
-
-def without_decoration(text: str) -> str:
-    """The text as it was on screen: no colour codes, byte-order mark or carriage returns."""
-    if "\x1b" in text:
-        text = _COLOUR.sub("", text)
-    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_type(text: str, arguments_only: bool = False) -> tuple[Expression, str]:
@@ -73,20 +63,3 @@ def read_type(text: str, arguments_only: bool = False) -> tuple[Expression, str]
     if parser.token.kind != END and not any(trailer.match(rest) for trailer in trailers):
         parser.unexpected("the end of the type")
     return tree, text
-
-
-def decode(data: bytes) -> str:
-    """The text of a file, however it was saved: UTF-8 or UTF-16, with or without a mark, or Windows-1252."""
-    if not isinstance(data, bytes | bytearray):
-        raise InvalidType(f"`decode` takes bytes, not a Python {type(data).__name__}")
-    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_LE):
-        return ""  # which the library takes for a failure
-    from bs4.dammit import UnicodeDammit  # few callers read a file, so it loads here
-
-    # It tries these in turn. Statistical detectors are no use: they take short UTF-8 for Windows-1252.
-    encodings = [json.detect_encoding(data), json.detect_encoding(data[-2:]), "windows-1252"]
-    found = UnicodeDammit(bytes(data), user_encodings=encodings)
-    text = found.unicode_markup
-    if text is not None and "\0" not in text and not found.contains_replacement_characters:
-        return without_decoration(text).rstrip("\x1a")
-    raise InvalidType("this is not a text file; save it as UTF-8")

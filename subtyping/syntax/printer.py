@@ -5,29 +5,35 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Final
 
-from ..limits import with_deep_stack
+from ..stack import with_deep_stack
 from ..terms.binding import instantiate, open_binders, subterms
 from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD, new_variable
 from ..terms.nodes import Data, Head, Offset, Term, Tuple, Union, Value, Var, Where
 from .aliases import Aliases, as_alias, written_aliases
-from .lexer import PLAIN_NAME, spelled
+from .lexer import PLAIN_NAME, spelled, spelled_path
 
 # A term with more nodes than this, counted as a tree, has its shared parts named by `let`.
 _LARGEST_TREE: Final = 20_000
 _SMALLEST_SHARED: Final = 6
 _LONGEST_RUN: Final = 3
-_ARRAY_PREFIXES: Final = {"julia:Core.Array": "", "julia:Core.AbstractArray": "Abstract"}
+_ARRAY_PREFIXES: Final[dict[tuple[str, ...], str]] = {("Core", "Array"): "", ("Core", "AbstractArray"): "Abstract"}
 _ARRAY_NAMES: Final = {"1": "Vector", "2": "Matrix"}
 _RESERVED: Final = ("Any", "Tuple", "NTuple", "Union", "Vararg", "Vector", "Matrix", "where", "end", "let")
 
 
 def show(term: Term, names: Mapping[Head, str] | None = None) -> str:
-    """`names` are written in place of the heads' own."""
+    """`names` are written in place of the heads' own, or of their functions'."""
     if term.loose:
         # A part of a `where` type, whose variables have their names further out.
         outer = [new_variable(f"_{n}", BOTTOM, ANY) for n in range(term.loose.bit_length(), 0, -1)]
         term = with_deep_stack(lambda: instantiate(term, outer))
     return with_deep_stack(lambda: Printer(term, names).shared(term))
+
+
+def show_qualified(term: Term) -> str:
+    """With every module written out, so that no name of a Julia session can hide another."""
+    heads = {node.head for node in subterms(term) if type(node) is Data}
+    return show(term, {head: spelled_path(head.path) for head in heads})
 
 
 def show_briefly(term: Term, width: int = 240, aliases: Aliases = ()) -> str:
@@ -42,10 +48,15 @@ class Printer:
         nodes = subterms(root)
         self._sharing = root.size > max(_LARGEST_TREE, 8 * sum(len(node.parts) for node in nodes))
         self._names: dict[Term, str] = {variable: spelled(variable.name or "T") for variable in root.variables}
-        names = [node.head.name.partition(".")[0] for node in nodes if node.head]
+        names = [self._heads.get(node.head, node.head.name).partition(".")[0] for node in nodes if node.head]
         self._taken = {*_RESERVED, *names, *self._names.values()}
         self._last_suffix: dict[str, int] = {}
         self._last_where = ""  # the newest text that ends in a `where`, and so needs parentheses in a bound
+
+    def _name_of(self, head: Head) -> str:
+        if head not in self._heads:
+            return head.name
+        return f"typeof({self._heads[head]})" if head.is_function else self._heads[head]
 
     def _fresh(self, hint: str) -> str:
         hint = hint if PLAIN_NAME.fullmatch(hint) or hint.startswith("#") else "T"
@@ -96,9 +107,10 @@ class Printer:
         return term.text if type(term) is Value else "_"
 
     def _applied(self, term: Data, arguments: list[str]) -> str:
-        name = self._heads.get(term.head, term.head.name)
-        if term.head.key in _ARRAY_PREFIXES and len(arguments) == 2 and arguments[1] in _ARRAY_NAMES:
-            name = _ARRAY_PREFIXES[term.head.key] + _ARRAY_NAMES[arguments.pop()]
+        name = self._name_of(term.head)
+        if _has_array_aliases(term.head) and len(arguments) == 2 and arguments[1] in _ARRAY_NAMES:
+            module = "Base." if term.head in self._heads else ""
+            name = module + _ARRAY_PREFIXES[term.head.path] + _ARRAY_NAMES[arguments.pop()]
         while arguments and not arguments[-1]:
             arguments.pop()
         return f"{name}{{{', '.join(arguments)}}}" if arguments else name
@@ -117,7 +129,7 @@ class Printer:
 
     def _where(self, term: Where) -> str:
         if term.head is not None and term is term.head.wrapper:
-            return self._heads.get(term.head, term.head.name)
+            return self._name_of(term.head)
         variables, body = open_binders(term)
         inline = {} if term.is_twin else _inline_variables(variables, body)
         named = variables[: len(variables) - len(inline)]
@@ -158,6 +170,10 @@ class Printer:
         return self._applied(body, arguments)
 
 
+def _has_array_aliases(head: Head) -> bool:
+    return head.is_julias and head.path in _ARRAY_PREFIXES
+
+
 def _inline_variables(variables: list[Var], body: Term) -> dict[Term, bool]:
     """The innermost variables that need no name, each with whether it can be left out altogether."""
     inline: dict[Term, bool] = {}
@@ -165,7 +181,7 @@ def _inline_variables(variables: list[Var], body: Term) -> dict[Term, bool]:
         return inline
     parts = list(body.parts)
     trailing = True
-    if body.head.key in _ARRAY_PREFIXES and type(parts[1]) is Value and parts[1].text in _ARRAY_NAMES:
+    if _has_array_aliases(body.head) and type(parts[1]) is Value and parts[1].text in _ARRAY_NAMES:
         parts.pop()
     for variable in reversed(variables):
         others = itertools.chain(body.parts, *[other.parts for other in variables])

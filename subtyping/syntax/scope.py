@@ -61,6 +61,7 @@ class Scope:
         self.library = library
         self.own: dict[Path, Meaning] = {}
         self.declared: MutableMapping[Path, Meaning] = ChainMap(self.own, outer.own) if outer else self.own
+        self._children: dict[Head, list[Head]] | None = None  # of its own types, worked out when first needed
         self._outermost: Scope = outer or self
         # A function that nobody declared lasts as long as some type mentions it.
         self._functions: WeakValueDictionary[Path, Term] = outer._functions if outer else WeakValueDictionary()
@@ -126,12 +127,14 @@ class Scope:
             for word in path:
                 self._paths.setdefault(word, set()).add(path)
         known_texts.pop(self, None)
+        self._children = None
 
     def forget_module(self, path: Path) -> None:
         for names in self.own, self._functions:
             for inside in [known for known in list(names) if known[: len(path)] == path]:
                 names.pop(inside, None)
         known_texts.pop(self, None)
+        self._children = None
 
     def _declare_one(self, declaration: Declaration, text: str, replace: bool) -> None:
         path = _outside_main(declaration.name.path)
@@ -152,7 +155,7 @@ class Scope:
 
     def _declare_type(self, node: TypeDeclaration, evaluator: Evaluator, earlier: Meaning | None) -> None:
         path = _outside_main(node.name.path)
-        head, inner = evaluator.head(node, spelled_path(path))
+        head, inner = evaluator.head(node, path)
         head.origin = self._outermost
         self.update({path: head.wrapper})
         inner.inherit(head, node.supertype)
@@ -162,12 +165,19 @@ class Scope:
 
     def heads_below(self, parent: Head, own_only: bool) -> Iterator[Head]:
         """The declared types whose supertype is `parent`, this scope's own first."""
-        paths = self.library.declared_below(parent.name.rpartition(".")[2]) if self.library and not own_only else []
-        for path in *self.own, *paths:
-            meaning = self.find(path)
+        if (children := self._children) is None:
+            children = self._children = self._by_supertype(list(self.own))
+        yield from children.get(parent, ())
+        for path in self.library.declared_below(parent.path[-1]) if self.library and not own_only else []:
+            yield from self._by_supertype([path]).get(parent, ())
+
+    def _by_supertype(self, paths: list[Path]) -> dict[Head, list[Head]]:
+        found: dict[Head, list[Head]] = {}
+        for meaning in map(self.find, paths):
             head = meaning.head if isinstance(meaning, Term) else None
-            if head is not None and meaning is head.wrapper and list(head.ancestors)[1:2] == [parent]:
-                yield head
+            if head is not None and meaning is head.wrapper and len(head.ancestors) > 1:
+                found.setdefault(list(head.ancestors)[1], []).append(head)
+        return found
 
 
 @cache

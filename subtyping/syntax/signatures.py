@@ -2,32 +2,38 @@
 
 from collections.abc import Sequence
 
+from ..stack import with_deep_stack
 from ..terms.binding import open_binders
 from ..terms.builtins import is_type_of_type
 from ..terms.nodes import Term, Tuple, Var
+from .lexer import spelled_path
 from .printer import Printer
 
 
 def as_method(signature: Term, names: Sequence[str] = ()) -> str:
     """`f(::A, ::B...) where {...}`, which Julia takes as the head of a definition. `names` are for its variables."""
+    return with_deep_stack(lambda: _as_method(signature, names))
+
+
+def _as_method(signature: Term, names: Sequence[str]) -> str:
     variables, body = open_binders(signature)
     if type(body) is not Tuple or not body.elements:
         return str(signature)
     printer = Printer(signature)
     binders = [printer.binder(variable, "".join(names[n : n + 1])) for n, variable in enumerate(variables)]
     callee, *rest = body.elements
-    name = printer.text(callee)
-    if name.startswith("typeof("):
-        name = name[len("typeof(") : -1]
-        is_base = callee.head is not None and callee.head.key.startswith("julia:Base.") and "." not in name
-        name = callee.head.key[len("julia:") :] if is_base and callee.head else name
+    name = printer.shared(callee)
+    if callee.head is not None and callee.head.is_function:
+        # To extend one of Base's functions takes its module, and the rest are as we print them.
+        is_bases = callee.head.is_julias and callee.head.path[0] == "Base"
+        name = spelled_path(callee.head.path) if is_bases else name.removeprefix("typeof(").removesuffix(")")
     elif is_type_of_type(callee) and type(callee.parts[0]) is not Var and " where " not in name and "<:" not in name:
-        name = printer.text(callee.parts[0])
+        name = printer.shared(callee.parts[0])
     else:
         name = f"(::{name})"
-    arguments = [f"::{_enclosed(printer.text(element))}" for element in rest]
+    arguments = [f"::{_enclosed(printer.shared(element))}" for element in rest]
     if body.tail is not None:
-        arguments.append(f"::Vararg{{{', '.join(map(printer.text, body.parts[len(body.elements) :]))}}}")
+        arguments.append(f"::Vararg{{{', '.join(map(printer.shared, body.parts[len(body.elements) :]))}}}")
     return f"{name}({', '.join(arguments)})" + (f" where {{{', '.join(binders)}}}" if binders else "")
 
 

@@ -7,12 +7,14 @@ from typing import Any, ClassVar, Final, TypeVar
 
 from ..caches import trim_caches
 from ..errors import InvalidType, LimitReached, Undecided
-from ..limits import MAX_KNOWN_LENGTH, MAX_KNOWN_TEXTS, MAX_KNOWN_UNIVERSES, with_deep_stack
+from ..files import check_version, without_decoration
+from ..limits import MAX_KNOWN_LENGTH, MAX_KNOWN_TEXTS, MAX_KNOWN_UNIVERSES
+from ..stack import with_deep_stack
 from ..terms.nodes import Term, Value
 from .declarations import DeclarationParser
 from .evaluator import Evaluator
 from .lexer import spelled_path
-from .pasted import read_type, without_decoration
+from .pasted import read_type
 from .scope import Scope, julia_library, known_texts
 from .source import ParseError
 
@@ -85,8 +87,7 @@ class Universe:
 
 def _restored(version: int, has_library: bool, own: dict[Any, Any], functions: dict[Any, Term]) -> Universe:
     """Pickles name this function, so it keeps its place and its arguments."""
-    if version != PICKLE_VERSION:
-        raise InvalidType(f"this pickle has format version {version}, and this release reads {PICKLE_VERSION}")
+    check_version("this pickle", version, PICKLE_VERSION)
     universe = Universe.julia() if has_library else Universe.core()
     universe._scope.update(own)
     universe._scope._functions.update(functions)

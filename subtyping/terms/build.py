@@ -128,7 +128,7 @@ def _plainly_below(left: Term, right: Term) -> bool:
                 return False
             right = right.lower
         else:
-            is_datatype = right.head is not None and right.head.key == "core:DataType"
+            is_datatype = right.head is not None and right.head.is_julias and right.head.name == "DataType"
             return (
                 is_datatype and type(left) is Data and left.head is TYPE_HEAD and type(left.parts[0]) in (Data, Tuple)
             )

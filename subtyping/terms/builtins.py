@@ -13,13 +13,14 @@ def start_head(head: Head) -> Head:
     """Makes the name usable, directly below `Any`, so that its supertype can mention it."""
     applied = intern.data(head, head.parameters)
     head.wrapper = close_binders(head.parameters, applied)
-    head.ancestors = {head: applied, ANY_HEAD: ANY}
+    head.ancestors.update({head: applied, ANY_HEAD: ANY})
     return head
 
 
 def set_supertype(head: Head, supertype: Data) -> None:
     above = {ancestor: upcast(supertype, ancestor) for ancestor in supertype.head.ancestors}
-    head.ancestors = {head: head.ancestors[head], **above}
+    del head.ancestors[ANY_HEAD]  # it comes last again
+    head.ancestors.update(above)
     positions: dict[Term, int] = {parameter: position for position, parameter in enumerate(head.parameters)}
     for ancestor, template in above.items():
         if all(map(_is_rigid, template.parts)):
@@ -50,8 +51,8 @@ def upcast(term: Data, ancestor: Head) -> Data:
 
 
 def _kind(name: str) -> Data:
-    head = Head(name, False, key=f"core:{name}")
-    head.ancestors = {head: ANY, TYPE_HEAD: TYPE_HEAD.wrapper, ANY_HEAD: ANY}
+    head = Head.of_core(name, abstract=False)
+    head.ancestors.update({head: ANY, TYPE_HEAD: TYPE_HEAD.wrapper, ANY_HEAD: ANY})
     head.wrapper = head.ancestors[head] = kind = intern.data(head)
     return kind
 
@@ -60,11 +61,11 @@ start_head(ANY_HEAD)
 TYPE_HEAD.parameters = (intern.new_variable("T", BOTTOM, ANY),)
 start_head(TYPE_HEAD)
 TUPLE_HEAD.wrapper = intern.tuple_((), ANY)
-TUPLE_HEAD.ancestors = {TUPLE_HEAD: TUPLE_HEAD.wrapper, ANY_HEAD: ANY}
+TUPLE_HEAD.ancestors.update({TUPLE_HEAD: TUPLE_HEAD.wrapper, ANY_HEAD: ANY})
 VALUE_HEAD.wrapper = ANY
-VALUE_HEAD.ancestors = {VALUE_HEAD: ANY, ANY_HEAD: ANY}
+VALUE_HEAD.ancestors.update({VALUE_HEAD: ANY, ANY_HEAD: ANY})
 
-FUNCTION: Final = intern.data(start_head(Head("Function", True, key="core:Function")))
+FUNCTION: Final = intern.data(start_head(Head.of_core("Function", abstract=True)))
 DATATYPE: Final = _kind("DataType")
 UNIONALL: Final = _kind("UnionAll")
 UNION: Final = _kind("Union")

@@ -26,7 +26,5 @@ def _name(member: Term) -> list[str]:
     names = []
     for term in member, *intern.core(member).parts[:3]:
         if term.head and type(term) is not Value:
-            source, _, path = term.head.key.partition(":")
-            prefix = {"core": ["Core"], "julia": []}.get(source)
-            names += ["Main", *term.head.name.split(".")][-2:] if prefix is None else [*prefix, *path.split(".")][-2:]
+            names += ["Main", *term.head.path][-2:]
     return names

@@ -54,14 +54,21 @@ _sweep_at = _SMALLEST_SWEEP
 _lock: Final = threading.RLock()
 _serials: Final = itertools.count()
 
-ANY_HEAD: Final = Head("Any", True, key="core:Any")
-TUPLE_HEAD: Final = Head("Tuple", False, key="core:Tuple")
-VALUE_HEAD: Final = Head("value", False, key="core:value")
-TYPE_HEAD: Final = Head("Type", True, key="core:Type")
+ANY_HEAD: Final = Head.of_core("Any", abstract=True)
+TUPLE_HEAD: Final = Head.of_core("Tuple", abstract=False)
+VALUE_HEAD: Final = Head.of_core("value", abstract=False)
+TYPE_HEAD: Final = Head.of_core("Type", abstract=True)
+
+# A term refuses assignment. So a node starts as a draft, of a subclass that allows it, and takes its own class last.
+_ASSIGNABLE: Final = {name: getattr(object, name) for name in ("__new__", "__setattr__", "__delattr__")}
+_DRAFTS: Final[dict[type[Term], Any]] = {
+    kind: type("Draft", (kind,), {"__slots__": (), **_ASSIGNABLE})
+    for kind in (Value, Data, Tuple, Union, Where, Bound, Var, Offset)
+}
 
 
 def _node(kind: type[_Node], parts: tuple[Term, ...], head: Head | None = None) -> _Node:
-    """A node with the facts that follow from its parts alone."""
+    """A draft with the facts that follow from its parts alone."""
     flags = loose = size = depth = level = 0
     variables = _NO_VARIABLES
     for part in parts:
@@ -77,7 +84,7 @@ def _node(kind: type[_Node], parts: tuple[Term, ...], head: Head | None = None) 
         raise TooLarge(f"this type nests deeper than the limit of {MAX_DEPTH:,} levels")
     if variables and len(parts) > 1:
         variables = variables.union(*[part.variables for part in set(parts)])
-    node = kind()
+    node: _Node = _DRAFTS[kind]()
     node.parts, node.head, node.flags = parts, head, flags & INHERITED
     node.variables, node.level, node.loose, node.uses = variables, level, loose, NOWHERE
     node.size, node.depth = size + 1, depth + 1
@@ -86,6 +93,7 @@ def _node(kind: type[_Node], parts: tuple[Term, ...], head: Head | None = None) 
 
 def _keep(key: Hashable, node: _Node) -> _Node:
     node.key, slot = key, hash(key)
+    node.__class__ = type(node).__base__  # type: ignore[assignment]
     with _lock:
         earlier: _Node | None = _table.get(slot, _NOT_THERE)()
         if earlier is not None or (_crowded_out and key in _crowded_out):
@@ -104,17 +112,17 @@ def _sweep() -> None:
     _sweep_at = max(_SMALLEST_SWEEP, 2 * len(_table))
 
 
-def value(text: str, python: object) -> Value:
+def value(text: str, python: object, type_name: str, is_opaque: bool = False) -> Value:
     node: Value | None = _table.get(hash(text), _NOT_THERE)()
     if node is not None and node.key == text:
         return node
     node = _node(Value, (), VALUE_HEAD)
-    node.text, node.python = text, python
+    node.text, node.python, node.type_name, node.is_opaque = text, python, type_name, is_opaque
     return _keep(text, node)
 
 
 def integer(number: int) -> Value:
-    return value(str(number), number)
+    return value(str(number), number, "Int64" if -(2**63) <= number < 2**63 else "Int128")
 
 
 def data(head: Head, parameters: tuple[Term, ...] = ()) -> Data:
@@ -231,7 +239,9 @@ def offset(base: Term, count: int) -> Term:
 
 def new_variable(name: str, lower: Term, upper: Term, usage: Usage = Usage.INVARIANT, role: int = RIGID) -> Var:
     """A variable that is unlike every other."""
-    return _variable(name, lower, upper, usage, role, 0, next(_serials), None)
+    node = _variable(name, lower, upper, usage, role, 0, next(_serials), None)
+    node.__class__ = Var
+    return node
 
 
 def variable(

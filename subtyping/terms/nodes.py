@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Hashable
 from enum import IntEnum
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 from weakref import WeakValueDictionary
 
 from ..errors import InvalidType
@@ -47,6 +47,10 @@ class Layout(IntEnum):
     BOXED = 2
 
 
+def _refuse_change(self: object, name: str, value: object = None) -> None:
+    raise AttributeError(f"a type is immutable, so its `{name}` cannot be changed")
+
+
 class Head:
     """A declared name such as `Array`. Two declarations are two heads, whatever their names."""
 
@@ -54,18 +58,34 @@ class Head:
         "__weakref__",
         "abstract",
         "ancestors",
+        "is_function",
+        "is_julias",
         "key",
         "layout",
         "name",
         "origin",
         "parameters",
         "passes",
+        "path",
         "wrapper",
     )
     by_key: Final[WeakValueDictionary[str, Head]] = WeakValueDictionary()
 
-    def __init__(self, name: str, abstract: bool, parameters: tuple[Var, ...] = (), key: str = "") -> None:
-        self.name = name
+    def __init__(
+        self,
+        name: str,
+        abstract: bool,
+        parameters: tuple[Var, ...] = (),
+        key: str = "",
+        *,
+        path: tuple[str, ...] = (),
+        is_function: bool = False,
+        is_julias: bool = False,
+    ) -> None:
+        self.name = name  # as it is printed: `Set`, or `typeof(sin)`
+        self.path = path or (name,)  # its modules, and its own name or its function's: ("Base", "sin")
+        self.is_function = is_function  # whether it is the type of a named function
+        self.is_julias = is_julias  # whether it comes with Julia, so that nobody has to declare it
         self.abstract = abstract
         self.parameters = parameters
         self.layout = Layout.BOXED
@@ -81,6 +101,19 @@ class Head:
         # The scope that declared it, where examples of its subtypes can be found.
         self.origin: object = None
         Head.by_key[self.key] = self
+
+    @staticmethod
+    def of_core(name: str, abstract: bool) -> Head:
+        """One of the few that every universe has."""
+        return Head(name, abstract, key=f"core:{name}", path=("Core", name), is_julias=True)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # The native path reads these three unchecked.
+        if name in ("ancestors", "passes", "wrapper") and hasattr(self, name):
+            _refuse_change(self, name)
+        object.__setattr__(self, name, value)
+
+    __delattr__ = _refuse_change
 
 
 class Term:
@@ -111,6 +144,12 @@ class Term:
     size: int  # nodes, counted as a tree
     depth: int
 
+    if not TYPE_CHECKING:  # `intern` assigns the fields, while a node is still a draft
+        __setattr__ = __delattr__ = _refuse_change
+
+        def __new__(cls, *arguments, **keywords):
+            raise TypeError("a term comes from `parse`, `apply` or another constructor")
+
     def __str__(self) -> str:
         return Services.show(self)
 
@@ -134,9 +173,13 @@ class Term:
 class Value(Term):
     """A parameter that is not a type. Its canonical text is its identity, so 1, true and 1.0 differ."""
 
-    __slots__ = ("python", "text")
+    __slots__ = ("is_opaque", "python", "text", "type_name")
     text: str
     python: object
+    type_name: str  # such as `Int64` or `Symbol`; empty for a tuple, and if it is not known
+    # Whether it is, or holds, a literal that we keep as raw text. That text may be any code, so it is never written as
+    # code.
+    is_opaque: bool
 
 
 class Data(Term):
@@ -213,3 +256,12 @@ def require_type(term: Term, role: str) -> Term:
     if type(term) is Value:
         raise InvalidType(f"{role} must be a type, not the value {term.text}")
     return term
+
+
+def rename_for_printing(node: Where | Var, name: str) -> None:
+    """A name is no part of a term's identity, and is all that may change in one."""
+    object.__setattr__(node, "name", name)
+
+
+def remember_namings(binder: Where, namings: tuple[tuple[str, ...], ...]) -> None:
+    object.__setattr__(binder, "namings", namings)

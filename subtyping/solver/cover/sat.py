@@ -1,6 +1,6 @@
 """Hands a wide cover problem to z3. This module is imported only when one turns up."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
+import threading
 from typing import Final
 
 import z3
@@ -49,6 +49,11 @@ def empty_choice(columns: list[list[int]], rows: int, meter: Meter) -> list[int]
 def _checked(solver: z3.Solver) -> z3.CheckSatResult:
     """z3 would swap the process's SIGINT handler. In a thread of its own it need not, and Ctrl-C still stops it."""
     solver.set("ctrl_c", False)
+    # Only the main thread gets signals, and once that has ended no new thread can start.
+    if threading.current_thread() is not threading.main_thread() or not threading.main_thread().is_alive():
+        return solver.check()
+    from concurrent.futures import ThreadPoolExecutor, wait  # which cannot even be imported after that
+
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(solver.check)
         try:

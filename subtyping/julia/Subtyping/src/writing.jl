@@ -1,7 +1,4 @@
 # Writes Julia's types as text that `subtyping` reads: fully qualified, with no aliases.
-#
-# An audit writes few types and interprets this file. So it keeps to loops, and to the functions of
-# Base that come compiled: a comprehension or a closure would cost a tenth of a second each.
 
 const BUILT_IN = Any[Any, Function, DataType, UnionAll, Union, Core.TypeofBottom, Type, Tuple]
 
@@ -9,8 +6,12 @@ struct Writer
     seen::IdDict{Any,Any}      # each type name and value so far, with its text
     found::Vector{Any}         # the type names, each after those that it needs
     values::IdDict{Any,Any}    # the value that each text stands for, by the text as a symbol
+    shared::Vector{Any}        # while a signature is written: nothing, and then each long part and its text
 end
-Writer() = Writer(IdDict{Any,Any}(), Any[], IdDict{Any,Any}())
+Writer() = Writer(IdDict{Any,Any}(), Any[], IdDict{Any,Any}(), Any[])
+
+# A tower of aliases is small in memory, and doubles with each level when written out. A part this long gets a name.
+const LONGEST_PART = 20_000
 
 const PLAIN_NAME = r"^(?!(?:where|nothing|NaN|Inf)$)[\x00-\x7f\p{L}]+$"
 
@@ -47,7 +48,7 @@ function mention(writer::Writer, name::Core.TypeName)
     own = function_name(name)
     text = writer.seen[name] = own === nothing ? qualified(name.module, name.name) : string("typeof(", qualified(name.module, own), ")")
     if !is_built_in(name)
-        declaration(writer, name)
+        declaration(Writer(writer.seen, writer.found, writer.values, Any[]), name)
         push!(writer.found, name)
     end
     text
@@ -91,10 +92,31 @@ end
 members(writer::Writer, @nospecialize(x), @nospecialize(scope)) =
     x isa Union ? string(members(writer, x.a, scope), ", ", members(writer, x.b, scope)) : written(writer, x, scope)
 
+function applied(writer::Writer, name::String, @nospecialize(x), @nospecialize(scope))
+    for index in 2:2:length(writer.shared)
+        writer.shared[index] === x && return string("part_", string(index ÷ 2))
+    end
+    text = string(name, "{", listed(writer, x.parameters, scope), "}")
+    (isempty(writer.shared) || sizeof(text) < LONGEST_PART || Base.has_free_typevars(x)) && return text
+    push!(push!(writer.shared, x), text)
+    string("part_", string(length(writer.shared) ÷ 2))
+end
+
+# A type, inside a `let` if it has long parts.
+function signature_text(writer::Writer, @nospecialize(x))
+    push!(writer.shared, nothing)  # from here on, parts are given names
+    body, bindings = written(writer, x), ""
+    for index in 3:2:length(writer.shared)
+        bindings = string(bindings, index == 3 ? "" : ", ", "part_", string(index ÷ 2), " = ", writer.shared[index])
+    end
+    empty!(writer.shared)
+    bindings == "" ? body : string("let ", bindings, "; ", body, " end")
+end
+
 function written(writer::Writer, @nospecialize(x), @nospecialize(scope = nothing))
     if x isa DataType
         name = mention(writer, x.name)
-        length(x.parameters) == 0 && x.name !== Tuple.name ? name : string(name, "{", listed(writer, x.parameters, scope), "}")
+        length(x.parameters) == 0 && x.name !== Tuple.name ? name : applied(writer, name, x, scope)
     elseif x isa TypeVar
         found = find_variable(scope, x)
         found === nothing ? written(writer, x.ub, scope) : found.name
@@ -152,7 +174,7 @@ function submodules(root::Module, found::Vector{Module} = Module[])
     for name in names(root; all = true)
         isdefined(root, name) && !Base.isdeprecated(root, name) || continue
         inner = getglobal(root, name)
-        inner isa Module && inner !== Main && parentmodule(inner) === root && !(inner in found) && submodules(inner, found)
+        inner isa Module && inner !== root && nameof(inner) === name && parentmodule(inner) === root && !is_root(inner) && submodules(inner, found)
     end
     found
 end

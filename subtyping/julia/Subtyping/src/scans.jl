@@ -1,13 +1,12 @@
 # The loops over all of a package's methods. They only rule out what is plainly fine; Python judges the rest.
 module Scans
 
-Base.Experimental.@compiler_options optimize = 0 infer = false
+using ..Subtyping: submodules
+
 @nospecialize
 
-export all_methods, collect_own!, is_inside, is_pirate, overlapping, pirates, rivals, set_alarm, unsettled_pairs,
+export all_methods, collect_own!, is_inside, is_pirate, overlapping, pirates, rivals, unsettled_pairs,
     with_doubtful_parameters, without_vararg
-
-set_alarm(seconds::Int) = ccall(:alarm, Cuint, (Cuint,), seconds)
 
 const HAS_AMBIGUITY, LEAST_WORLD, GREATEST_WORLD = Ref{Int32}(0), Ref{UInt}(0), Ref{UInt}(0)
 
@@ -25,8 +24,30 @@ function rivals(signature)
     found
 end
 
-# Before 1.12 there is no one table, but every method matches `Tuple`.
-all_methods() = isdefined(Core, :methodtable) ? Base.MethodList(Core.methodtable).ms : rivals(Tuple)
+# Before 1.12 each function has a table of its own. To ask for all that match `Tuple` would sort them, which takes a minute.
+function method_tables()
+    isdefined(Core, :methodtable) && return Any[Core.methodtable]
+    tables = Base.IdSet{Any}()
+    push!(tables, Type.body.name.mt, Symbol.name.mt)  # of all constructors, and of all other callable objects
+    for root in Base.loaded_modules_array(), m in submodules(root), name in names(m; all = true)
+        body = isdefined(m, name) && !Base.isdeprecated(m, name) ? Base.unwrap_unionall(getglobal(m, name)) : nothing
+        body isa DataType && isdefined(body.name, :mt) && body.name.mt !== nothing && push!(tables, body.name.mt)
+    end
+    collect(Any, tables)
+end
+
+# Whether it has been neither deleted nor overwritten. A table keeps those that have, for code of an older world.
+is_current(m::Method) = hasfield(Method, :dispatch_status) ? m.dispatch_status & 1 == 1 : m.deleted_world == typemax(UInt)
+
+function all_methods()
+    found = Any[]
+    for table in method_tables()
+        Base.visit(table) do m::Method
+            is_current(m) && push!(found, m)
+        end
+    end
+    found
+end
 
 function is_inside(m::Module, owners::Vector{Any})
     for index in 1:length(owners)
@@ -35,12 +56,15 @@ function is_inside(m::Module, owners::Vector{Any})
     parentmodule(m) !== m && is_inside(parentmodule(m), owners)
 end
 
+# Before 1.12, each module gets methods of `eval` and `include`.
+is_automatic(m::Method) = (m.name === :eval || m.name === :include) && VERSION < v"1.12-"
+
 function collect_own!(own::Vector{Any}, owners::Vector{Any})
     last, inside = nothing, false
     for m in all_methods()
         home = getfield(m, :module)
         home === last || (last = home; inside = is_inside(home, owners))
-        inside && m.sig !== Tuple && push!(own, m)
+        inside && m.sig !== Tuple && !is_automatic(m) && push!(own, m)
     end
 end
 

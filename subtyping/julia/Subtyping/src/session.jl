@@ -1,0 +1,164 @@
+# Answers Python's requests about the methods of some packages. session.py is the other end.
+# The reply to a request is some records, and then "done".
+
+struct Session
+    output::IO
+    writer::Writer
+    owners::Vector{Any}          # the packages and their extensions
+    own::Vector{Any}             # their methods
+    numbers::IdDict{Any,String}  # of the methods that have been written
+    numbered::Vector{Method}
+end
+Session(output::IO) = Session(output, Writer(), Any[], Any[], IdDict{Any,String}(), Method[])
+
+record(session::Session, fields::String...) = Wire.record(session.output, String[fields...])
+
+# A file that names packages, as an export does, can only have us load those that are installed.
+function load(package::String, by_name::Bool)
+    if !by_name && isfile(package)
+        loaded = Base.include(Main, abspath(package))
+        return loaded isa Module ? loaded : error("$package must end with the `module` that it defines")
+    elseif !by_name && isdir(joinpath(package, "src"))
+        folder = dirname(joinpath(abspath(package), ""))
+        project = Base.env_project_file(folder)  # `JuliaProject.toml`, or else `Project.toml`
+        name = project isa String ? get(Base.parsed_toml(project), "name", nothing) : nothing
+        pushfirst!(LOAD_PATH, name === nothing ? dirname(folder) : folder)
+        package = name === nothing ? first(splitext(basename(folder))) : name
+    end
+    Base.isidentifier(package) || error("$(repr(package)) is no name of a package, and no folder or file of one")
+    Base.require(Main, Symbol(package))
+end
+
+# An extension loads once the packages that it needs have.
+function load_extensions(session::Session, package::Module)
+    folder = pkgdir(package)
+    file = folder === nothing ? nothing : Base.env_project_file(folder)
+    file isa String || return
+    project = Base.parsed_toml(file)
+    for (name, triggers) in get(project, "extensions", ())
+        needed = Any[]
+        for trigger in (triggers isa String ? (triggers,) : triggers), table in ("weakdeps", "deps")
+            haskey(project, table) && haskey(project[table], trigger) && push!(needed, Base.PkgId(Base.UUID(project[table][trigger]), trigger))
+        end
+        try
+            for id in needed
+                Base.root_module_exists(id) || Base.locate_package(id) !== nothing || error("not installed")
+            end
+            for id in needed
+                Base.require(id)
+            end
+        catch
+        end
+        extension = Base.get_extension(package, Symbol(name))
+        record(session, extension === nothing ? "absent" : "extension", name)
+        extension === nothing || push!(session.owners, extension)
+    end
+end
+
+# Writes a method, unless it has been, and gives its number.
+function number(session::Session, m::Method)
+    get!(session.numbers, m) do
+        text = string(length(push!(session.numbered, m)))
+        owner = !is_inside(m.module, session.owners) ? "other" : is_pirate(m, session.owners) ? "pirate" : "own"
+        record(session, "method", text, owner, module_path(m.module), Base.fixup_stdlib_path(String(m.file)),
+            string(Int(m.line)), signature_text(session.writer, m.sig))
+        text
+    end
+end
+
+number_all(session::Session, methods::Vector{Any}) = foreach(m -> number(session, m::Method), methods)
+
+function pairs_request(session::Session, ::String)
+    found = unsettled_pairs(session.own)
+    for index in 1:3:length(found)
+        record(session, "pair", number(session, found[index]), number(session, found[index+1]), string(found[index+2]::Bool))
+    end
+end
+
+function parameters_request(session::Session, ::String)
+    for m in with_doubtful_parameters(session.own)
+        record(session, "doubtful", number(session, m))
+        number_all(session, rivals(without_vararg(m.sig)))
+    end
+end
+
+piracy_request(session::Session, ::String) = number_all(session, pirates(session.own, session.owners))
+
+# All that a fix for these two methods could meet.
+function around_request(session::Session, numbers::String)
+    first, second = (session.numbered[parse(Int, text)] for text in split(numbers, ' '))
+    number_all(session, overlapping(typeintersect(first.sig, second.sig)))
+end
+
+# The types of the packages in play, to make examples of.
+function types_request(session::Session, ::String)
+    homes = copy(session.owners)
+    for name in keys(session.writer.seen)
+        home = name isa Core.TypeName ? Base.moduleroot(name.module) : Base
+        file = home === Base || home === Core ? nothing : pathof(home)
+        file === nothing || startswith(file, Sys.STDLIB) || is_inside(home, homes) || push!(homes, home)
+    end
+    for home in homes, m in submodules(home), name in names(m; all = true)
+        value = isdefined(m, name) && !Base.isdeprecated(m, name) ? getglobal(m, name) : nothing
+        body = value isa Type && !startswith(String(name), "#") ? Base.unwrap_unionall(value) : nothing
+        body isa DataType && mention(session.writer, body.name)
+    end
+end
+
+function verdict(@nospecialize(test), session::Session, text::String)
+    holds = try
+        test(Building.build(Meta.parse(text), Building.Names(Main, session.writer.values)))::Bool
+    catch
+        false  # Julia cannot build such a type
+    end
+    record(session, "verdict", string(holds))
+end
+
+is_tied(@nospecialize(call)) = Base.isdispatchtuple(call) && length(rivals(call)) > 1 && Scans.winner(call) === nothing
+
+function would_win(@nospecialize(pair))
+    signature, call = getfield(pair, 1), getfield(pair, 2)
+    for m in rivals(call)
+        Scans.beats(signature, m.sig) || return false
+    end
+    call <: signature
+end
+
+confirm_request(session::Session, text::String) = verdict(is_tied, session, text)
+wins_request(session::Session, text::String) = verdict(would_win, session, text)
+
+function serve(session::Session, input::IO)
+    while (line = readline(input)) != ""
+        request = Wire.read_request(line)
+        Base.invokelatest(getglobal(Subtyping, Symbol(request["request"], "_request")), session, request["argument"])
+        while !isempty(session.writer.found)
+            record(session, "declaration", declaration(session.writer, popfirst!(session.writer.found)))
+        end
+        record(session, "done")
+    end
+end
+
+# Takes these packages for those in question, and greets Python.
+function adopt!(session::Session, packages::Vector{Module})
+    append!(session.owners, packages)
+    foreach(package -> load_extensions(session, package), packages)
+    collect_own!(session.own, session.owners)
+    foreach(m -> record(session, "loaded", String(nameof(m))), Base.loaded_modules_array())
+    record(session, "julia", string(VERSION), join(map(nameof, packages), ","), string(length(session.own)))
+    record(session, "done")
+end
+
+function serve_packages(given::Vector{String}, by_name::Bool)
+    # Whatever a package prints or reads, it is not on our two streams.
+    session, input = Session(stdout), stdin
+    redirect_stdout(stderr)
+    redirect_stdin(devnull)
+    packages = try
+        Module[load(package, by_name) for package in given]
+    catch failure
+        reason = Base.invokelatest(sprint, showerror, failure)::String
+        return record(session, "failure", string("Julia could not load it: ", first(reason, 600)))
+    end
+    Base.invokelatest(adopt!, session, packages)
+    Base.invokelatest(serve, session, input)
+end
