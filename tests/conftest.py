@@ -2,8 +2,10 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import ROOT, run_julia
 
 from subtyping import clear_caches, tuning
+from subtyping.cli.main import main
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
@@ -20,8 +22,6 @@ def cold_caches():
 @pytest.fixture(scope="session")
 def julia():
     """The path of a real Julia 1.12."""
-    from support import run_julia
-
     found = shutil.which("julia")
     if found is None:
         pytest.skip("needs Julia 1.12 on PATH")
@@ -38,3 +38,22 @@ def least_tuning(monkeypatch):
         monkeypatch.setattr(tuning, name, 1)
     yield
     clear_caches()
+
+
+@pytest.fixture(scope="session")
+def julia_lts():
+    """The path of a real Julia 1.10, where `.ci/run` has put one."""
+    if not (found := ROOT / ".julia-env/1.10.4/bin/julia").exists():
+        pytest.skip("needs the Julia 1.10.4 that .ci/run installs")
+    return str(found)
+
+
+@pytest.fixture
+def run(capsys):
+    """The status, output and errors of `subtyping ...`, in this process."""
+
+    def run(*arguments):
+        status = main(list(map(str, arguments)))
+        return status, *capsys.readouterr()
+
+    return run

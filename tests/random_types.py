@@ -1,5 +1,7 @@
 """The public strategies, over the small universe that the tests share."""
 
+import random
+
 from hypothesis import strategies as st
 
 from fuzz import strategies
@@ -59,3 +61,12 @@ pairs = strategies.pairs(UNIVERSE)
 widenings = strategies.overlaps(UNIVERSE)
 chains = strategies.overlaps(UNIVERSE, chained=True)
 covers = st.randoms(use_true_random=False).map(lambda random: list(map(parse, Drawer(WORDS, random).cover())))
+
+
+def random_cover(positions, seed):
+    chance = random.Random(seed)
+    rows = []
+    for _ in range(int(4.26 * positions)):
+        fixed = {position: chance.choice(["Cat", "Dog"]) for position in chance.sample(range(positions), 3)}
+        rows.append(f"Tuple{{{','.join(fixed.get(position, 'Any') for position in range(positions))}}}")
+    return parse(f"NTuple{{{positions}, Union{{Cat, Dog}}}}"), parse(f"Union{{{','.join(rows)}}}")

@@ -3,11 +3,14 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from subtyping import Budget, clear_caches, is_subtype
 
 ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT / "tests" / "data"
+STORED = DATA / "format-1"
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"}
 ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)  # hundreds of children would each compile the package
 
@@ -30,3 +33,23 @@ def steps(left, right, operation=is_subtype, **options):
     clear_caches()
     operation(left, right, budget=budget, **options)
     return budget.steps
+
+
+def wait_until(condition):
+    """pytest-timeout ends the wait if the condition never comes."""
+    while not condition():
+        time.sleep(0.05)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def shell_script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path

@@ -10,13 +10,11 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import psutil
 import pytest
 from hypothesis import find
-from support import ENVIRONMENT, ROOT, run_python
+from support import ENVIRONMENT, ROOT, STORED, is_running, run_python, wait_until
 from test_targets import faulty
 
 from fuzz.cli import main
@@ -26,7 +24,6 @@ from fuzz.search.executors import jobs_for
 from fuzz.targets import engines
 
 TOY = "cmd=" + shlex.join([sys.executable, str(ROOT / "examples/toy_checker.py")])
-STORED = ROOT / "tests/data/format-1"
 
 
 def fuzz(*arguments):
@@ -35,12 +32,6 @@ def fuzz(*arguments):
 
 def findings(folder):
     return json.loads((folder / "report.json").read_text("utf-8"))["findings"]
-
-
-def wait_until(condition):
-    """pytest-timeout ends the wait if the condition never comes."""
-    while not condition():
-        time.sleep(0.05)
 
 
 def heed_ctrl_c():
@@ -63,13 +54,6 @@ def run_until_a_finding(out, *arguments, kind="timeout"):
     wait_until(lambda: process.poll() is not None or kind in [found["kind"] for found in findings(out)])
     process.send_signal(signal.SIGINT)
     return process.communicate()[0], process.returncode
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
 
 
 def test_a_blow_up_in_the_reference_is_shown_beside_the_solver_and_fails_nothing(tmp_path):
@@ -259,3 +243,13 @@ def test_closing_a_cluster_while_a_round_comes_back_logs_no_traceback(tmp_path, 
             jobs.submit(int)
             wait_until((tmp_path / "fetching").exists)
         assert [record for record in caplog.records if record.name == "tornado.application"] == []
+
+
+def test_a_finding_that_a_mended_checker_no_longer_shows_is_not_new(tmp_path):
+    checker = tmp_path / "checker.py"
+    checker.write_text((ROOT / "tests/data/faulty_worker.py").read_text())
+    target = "cmd=" + shlex.join([sys.executable, str(checker), "no-to-unions"])
+    run_until_a_finding(tmp_path, "--target", target, kind="wrong-answer")
+    checker.write_text(checker.read_text().replace("lies.get(fault, False)", "False"))
+    result = fuzz("--target", target, "--budget", "3s", "--seed", "1", "--out", tmp_path)
+    assert "no longer shown" in result.stdout and not any(found["fails_run"] for found in findings(tmp_path)[:1])

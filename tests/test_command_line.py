@@ -6,8 +6,6 @@ from xml.etree import ElementTree
 import pytest
 from support import ROOT, run_julia
 
-from subtyping.cli.main import main
-
 PLANTED = ROOT / "tests" / "data" / "Planted"
 TRANSCRIPT = """\
 julia> struct Tracked{T}
@@ -21,15 +19,6 @@ julia> B = Tuple{typeof(Base.convert), Type{Tuple{Vararg{V,N} where N}}, Tuple{V
 
 julia> @time A <: B
 """
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        status = main(list(map(str, arguments)))
-        return status, *capsys.readouterr()
-
-    return run
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from random_types import UNIVERSE, pair_texts, parse
+from random_types import UNIVERSE, pair_texts, parse, random_cover
 from support import ENVIRONMENT, ROOT, run_python, steps
 
 import subtyping
@@ -26,15 +26,6 @@ EACH_ITS_OWN = (
 def nested(layer, base, depth):
     before, after = layer.split("_")
     return before * depth + base + after * depth
-
-
-def random_cover(positions, seed):
-    chance = random.Random(seed)
-    rows = []
-    for _ in range(int(4.26 * positions)):
-        fixed = {position: chance.choice(["Cat", "Dog"]) for position in chance.sample(range(positions), 3)}
-        rows.append(f"Tuple{{{','.join(fixed.get(position, 'Any') for position in range(positions))}}}")
-    return parse(f"NTuple{{{positions}, Union{{Cat, Dog}}}}"), parse(f"Union{{{','.join(rows)}}}")
 
 
 def test_the_founding_query_takes_a_few_steps():

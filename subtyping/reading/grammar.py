@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 import sys
+import time
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ _SPACED: Final = (*BLOCKS, "elseif_clause", "macro_argument_list")
 _COMMENTS: Final = ("line_comment", "block_comment")
 _CHAINS: Final = ("where_expression", "binary_expression")
 _NEW_CELL: Final = re.compile(rb"[ \t]+(?=[-+:~&$][^\s=])")
+# Sound source takes a tenth of this time. It is handed over in chunks of so many bytes, unless it is short.
+_SECONDS_PER_BYTE, _CHUNK, _SURELY_QUICK = 5e-6, 2_048, 4_096
 # By the grammar's number for each. To ask a node for its type makes a new string every time.
 _KINDS: Final = defaultdict(
     lambda: "ERROR", {n: sys.intern(_LANGUAGE.node_kind_for_id(n) or "") for n in range(_LANGUAGE.node_kind_count)}
@@ -35,6 +38,24 @@ def whole_words(*words: str) -> str:
 
 def parse(source: bytes) -> tree_sitter.Node:
     return tree_sitter.Parser(_LANGUAGE).parse(source + b"\n").root_node
+
+
+def parse_unless_bogged_down(source: bytes) -> tree_sitter.Node | None:
+    """Nothing for source with so many faults that the grammar's recovery, which is quadratic in them, takes over.
+
+    tree-sitter counts no steps that would tell, so this goes by the processor time that it has used.
+    """
+    if len(source) <= _SURELY_QUICK:
+        return parse(source)
+    source, started, has_given_up = source + b"\n", time.thread_time(), False
+
+    def next_chunk(offset: int, _: object) -> bytes:
+        nonlocal has_given_up
+        has_given_up |= time.thread_time() - started > _SECONDS_PER_BYTE * (_SURELY_QUICK + offset)
+        return b"" if has_given_up else source[offset : offset + _CHUNK]
+
+    root = tree_sitter.Parser(_LANGUAGE).parse(next_chunk).root_node
+    return None if has_given_up else root
 
 
 class Syntax:

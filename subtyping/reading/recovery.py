@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 
 from tree_sitter import Node
 
-from .grammar import Syntax, parse, syntax
+from .grammar import Syntax, parse, parse_unless_bogged_down, syntax
 
 FAULT: Final = "_"
 _TOKEN: Final = re.compile(
@@ -169,7 +169,8 @@ def _repair(scanner: Scanner, mended: bytearray, position: int, limit: int) -> N
     source, sound = scanner.source, scanner.sound
 
     def is_sound(start: int, stop: int) -> bool:
-        return not parse(bytes(mended[start:stop])).has_error
+        root = parse_unless_bogged_down(bytes(mended[start:stop]))
+        return root is not None and not root.has_error
 
     while found := scanner.closed_statement(position, limit):
         start, position = found.start, found.stop
@@ -203,9 +204,9 @@ def read(source: bytes, spans: list[tuple[int, int]]) -> list[Syntax]:
     code = bytearray(blanked(source))
     for start, stop in spans:
         code[start:stop] = source[start:stop]
-    root = parse(bytes(code))
-    if root.has_error:
-        scanner = Scanner(source, _sound_statements(source, root))
+    root = parse_unless_bogged_down(bytes(code))
+    if root is None or root.has_error:
+        scanner = Scanner(source, _NO_SPANS if root is None else _sound_statements(source, root))
         for span in spans:
             _repair(scanner, code, *span)
         root = parse(bytes(code))

@@ -24,7 +24,7 @@ from . import rules
 from .budget import Meter
 
 # Each alternative keeps its own copy of what it changes. To copy this many items counts as a step, which bounds memory.
-COPIES_PER_STEP: Final = 8
+COPIES_PER_STEP: Final = 4
 
 
 class Place(NamedTuple):
