@@ -20,6 +20,7 @@ from subtyping.terminal import INTERRUPTED, run_command, tell
 
 from .console import Progress, print_summary
 from .errors import UsageError
+from .queries.alphabets import ALPHABETS
 from .results import corpus
 from .results.findings import load_finding
 from .results.report import Report
@@ -220,10 +221,28 @@ def _compare(options: _Options) -> int:
     return 1 if options.check and regressions else 0
 
 
+def _check_options(parser: argparse.ArgumentParser) -> None:
+    option = parser.add_argument
+    option("--alphabet", action="append", choices=list(ALPHABETS), metavar="NAME", help="%(choices)s (default: all)")
+    option("--types", type=_positive, default=200, metavar="N", help="the smallest of each alphabet (default: 200)")
+    option("--julia", nargs="?", const="", metavar="PATH", help="ask this Julia too (with no PATH, the usual one)")
+    option("--jobs", type=_positive, default=1, metavar="N", help="processes (default: 1)")
+    option("--examples", type=_positive, default=3, metavar="N", help="to show of each kind (default: 3)")
+
+
+def _check(options: _Options) -> int:
+    from .exhaustive.running import check, report
+
+    tally = check(options.alphabet or list(ALPHABETS), options.types, options.julia, options.jobs)
+    print("\n".join(report(tally, options.examples)))
+    return 1 if tally.faults else 0
+
+
 _SUBCOMMANDS: Final[dict[str, tuple[Callable[[argparse.ArgumentParser], None], Callable[[_Options], int], str]]] = {
     "trace": (_trace_options, _trace, "run a Julia script, and find the query in which it hangs"),
     "reduce": (_reduce_options, _reduce, "shrink the slow or wrong queries of a file to findings"),
     "replay": (_replay_options, _replay, "check corpus entries against the solver: answers, and bounds on steps"),
+    "check": (_check_options, _check, "hold our engines to a model, and to Julia, on all pairs of small types"),
     "keep": (_keep_options, _keep, "turn a finding into a corpus entry"),
     "compare": (_compare_options, _compare, "run findings or entries on several targets, and say where each changed"),
 }

@@ -139,7 +139,7 @@ class Target:
         if worker is not None:
             worker.close()
 
-    def _send(self, request: dict[str, str | None], weight: int = 1) -> Process:
+    def send(self, request: dict[str, str | None], weight: int = 1) -> Process:
         if time.monotonic() >= self.deadline:
             raise OutOfTime
         if self._served > _QUERIES_PER_WORKER:
@@ -151,11 +151,11 @@ class Target:
 
     def ask(self, query: Query, timeout: float, sample: bool = False) -> Reply:
         """Building the types and answering each get `timeout` seconds. With `sample`, a timeout has its stack."""
-        return self._reply_from(self._send(vars(query)), timeout, sample)
+        return self._reply_from(self.send(vars(query)), timeout, sample)
 
     def stack_during(self, query: Query, timeout: float) -> tuple[str, ...]:
         """For a query that takes a tenth of a second, which saves the restart after a timeout."""
-        worker = self._send(vars(query))
+        worker = self.send(vars(query))
         time.sleep(_LOOK_AFTER_SECONDS)
         stack = self.sampler.stack_of(worker.pid)
         self._reply_from(worker, timeout, False)
@@ -170,6 +170,8 @@ class Target:
             if "built" in message:
                 built = _seconds(message["built"], 0.0)
                 message, elapsed = worker.reply(self.deadline, timeout)
+            if "crash" in message:
+                self.stop()  # an overflow may have left any state behind
             self.answered += "answer" in message
             self.refused += "error" in message
             self.last_refusal = str(message.get("error", self.last_refusal))
@@ -195,7 +197,7 @@ class Target:
     def ask_all(self, types: Sequence[str], met: int, declarations: str, timeout: float) -> Table:
         """Each type against each, and intersections among the first `met`. The rows end where the worker failed."""
         request = {"operation": BATCH, "types": "\n".join(types), "met": str(met), "declarations": declarations}
-        worker, table = self._send({**request, "universe": "core"}, len(types)), Table()
+        worker, table = self.send({**request, "universe": "core"}, len(types)), Table()
         try:
             for _ in types:
                 message = worker.reply(self.deadline, timeout)[0]

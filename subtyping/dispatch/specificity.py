@@ -15,6 +15,7 @@ from ..terms.builtins import KIND_HEADS, TYPEOF_BOTTOM, is_type_of_type, upcast
 from ..terms.halves import halves
 from ..terms.intern import ANY, BOTTOM, TYPE_HEAD
 from ..terms.nodes import CONCRETE, Data, Term, Tuple, Union, Value, Var, Where
+from ..terms.storing import as_stored
 from ..terms.substitution import Inheriting
 
 _verdicts: Final[dict[tuple[Term, Term], bool]] = memo_table()
@@ -35,10 +36,11 @@ def more_specific(
 def beats(solver: Solver, left: Term, right: Term) -> bool:
     verdict = _verdicts.get((left, right))
     if verdict is None:
-        if _unrelated(left, right, {}) or solver.holds(right, left):
+        stored = as_stored(left), as_stored(right)
+        if _unrelated(*stored, {}) or solver.holds(right, left):
             verdict = False
         else:
-            verdict = solver.holds(left, right) or _Comparison(solver).prefers(left, right)
+            verdict = solver.holds(left, right) or _Comparison(solver).prefers(*stored)
         _verdicts[left, right] = verdict
     return verdict
 
@@ -53,6 +55,8 @@ def _unrelated(left: Term, right: Term, done: dict[tuple[Term, Term], bool]) -> 
 
 
 def _differ(left: Term, right: Term, done: dict[tuple[Term, Term], bool]) -> bool:
+    if {type(left), type(right)} == {Value, Union}:
+        return True
     for union, other in (left, right), (right, left):
         if type(union) is Union and union is not BOTTOM:
             if not set(union.parts).isdisjoint(intern.members(other)):

@@ -175,10 +175,13 @@ def _may_reach(call: Term, signature: Term) -> bool:
 
 
 def _match(solver: Solver, call: Term, method: Method) -> Match:
-    if solver.native_tries and (plain := native.static_parameters(call, method.signature)) is not None:
-        return Match(method, plain)
-    values = least_values(solver, call, method.signature)
-    return Match(method, tuple([value if defined else None for _, value, defined in values]))
+    return Match(method, static_parameters(solver, call, method.signature))
+
+
+def static_parameters(solver: Solver, call: Term, signature: Term) -> tuple[Term | None, ...]:
+    if solver.native_tries and (plain := native.static_parameters(call, signature)) is not None:
+        return plain
+    return tuple([value if is_defined else None for _, value, is_defined in least_values(solver, call, signature)])
 
 
 def _fix_for_call(engine: Intersector, call: Term, candidates: list[Method], applicable: list[Method]) -> Term | None:

@@ -8,9 +8,8 @@ from bisect import bisect_left
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..lattice import join
 from ..relation import rules
-from ..solver import Goal, Place, Scopes, Solver, Store, has_solution, unpinned
+from ..solver import Goal, Place, Scopes, Solver, Store, has_solution, join, unpinned
 from ..syntax.printer import show_briefly
 from ..terms import intern
 from ..terms.binding import close_binders, outermost_first

@@ -6,9 +6,11 @@ from typing import Final
 
 from .. import native, tuning
 from ..caches import memo_table
+from ..errors import InvalidType, TooLarge
 from ..queries import run_query
 from ..relation import rules
 from ..relation.budget import Budget
+from ..relation.loopholes import loophole
 from ..relation.screens import are_disjoint_by_name, plainly_disjoint
 from ..solver import Solver, narrow_scopes
 from ..syntax.universe import Universe, as_type
@@ -16,7 +18,7 @@ from ..terms import intern
 from ..terms.binding import with_parts
 from ..terms.build import Vararg, make_tuple, make_union
 from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD
-from ..terms.nodes import OPENS, Term, Tuple, Union, Where
+from ..terms.nodes import ENGINE_ONLY, OPENS, Term, Tuple, Union, Where
 from ..terms.order import compare
 from .effort import Effort, share
 from .generalizing import Widener
@@ -61,7 +63,7 @@ class Intersector(Solver):
         self._under_way.add(key)
         circles = self._circles
         try:
-            result = (plain is None and self._plain_meet(*key)) or self._compute(*key, allowance)
+            result = (plain is None and self._plain_meet(*key)) or self._vetted(*key, allowance)
         finally:
             self._under_way.discard(key)
         # A result that leant on one still under way would differ if it were asked for first.
@@ -74,6 +76,19 @@ class Intersector(Solver):
         if plainly_disjoint(left, right) if is_disjoint is None else is_disjoint:
             return BOTTOM
         return left if self.holds(left, right) else right if self.holds(right, left) else None
+
+    def _vetted(self, left: Term, right: Term, allowance: int) -> Term:
+        """Every new type passes here. One that is no Julia type gives way to a side, which holds no less."""
+        try:
+            result = self._compute(left, right, allowance)
+            is_spelled = not (result.flags & ENGINE_ONLY or result.loose)
+            if is_spelled and result.variables <= left.variables | right.variables:
+                return result
+        except TooLarge:
+            raise
+        except InvalidType:
+            pass
+        return min(left, right, key=lambda side: side.size)
 
     def _compute(self, left: Term, right: Term, allowance: int) -> Term:
         if type(left) is Union or type(right) is Union:
@@ -152,7 +167,7 @@ class Intersector(Solver):
     def is_exact(self, left: Term, right: Term) -> bool:
         """A sound result that is below both sides is their intersection."""
         result = self.meet(left, right)
-        return self.holds(result, left) and self.holds(result, right)
+        return all(self.holds(result, side) and not loophole(result, side) for side in (left, right))
 
 
 def _is_bulky(term: Term) -> bool:

@@ -13,8 +13,8 @@ from ..errors import InvalidType, TooLarge
 from ..terms import intern
 from ..terms.binding import subterms
 from ..terms.build import make_union, make_variable
-from ..terms.intern import ANY, BOTTOM, may_be_diagonal
-from ..terms.nodes import CONCRETE, FLEXIBLE, Data, Offset, Term, Tuple, Value, Var
+from ..terms.intern import ANY, BOTTOM, VALUE_HEAD, may_be_diagonal
+from ..terms.nodes import CONCRETE, ENGINE_ONLY, FLEXIBLE, Data, Offset, Term, Tuple, Value, Var
 from ..terms.substitution import Pruning
 from .constraints import Constraints
 from .effort import Effort
@@ -118,13 +118,10 @@ def _direct_variables(term: Term) -> tuple[Var, ...]:
 def closed(term: Term, store: Constraints, own: Collection[Var], meet: _Meet, effort: Effort) -> Term:
     """`term`, with those of its variables that are in `own` bound. `meet` intersects closed types."""
     try:
-        for offsets in True, False:
-            result = _Closing(Solution(store, own, offsets), own, meet, effort).bind(term)
+        result = _Closing(Solution(store, own), own, meet, effort).bind(term)
+        if result.flags & ENGINE_ONLY:
             # `N + 1` can be written as a length, but not as a parameter.
-            if not offsets or not any(type(value) is Offset for _, value in store.equations):
-                break
-            if not any(type(node) is Offset for node in subterms(result)):
-                break
+            result = _Closing(Solution(store, own, offsets=False), own, meet, effort).bind(term)
     except TooLarge:
         raise
     except InvalidType:
@@ -214,9 +211,10 @@ class _Closing:
         else:
             upper = self._least([u for u in self._uppers[variable] if type(u) is not Var])
         lowers = [self._placed.of(lower) for lower in self._lowers[variable] if not self._is_pending(lower)]
-        values = [term for term in (*lowers, upper) if type(term) is Value or type(term) is Offset]
-        if values:
-            return values[0] if lowers else make_variable(variable.name)
+        if upper.head is VALUE_HEAD or any(lower.head is VALUE_HEAD for lower in lowers):
+            # No bound can be a value. A variable that is above one is that value, or else `Any`.
+            is_that_value = any(bound in lowers for bound in self._uppers[variable] if type(bound) is Value)
+            return lowers[0] if is_that_value and len(lowers) == 1 else make_variable(variable.name)
         lower = make_union(lowers)
         if (
             upper is BOTTOM

@@ -8,12 +8,13 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple, Self, TypeGuard
 
 from .. import tuning
+from ..relation.loopholes import possible_kinds
 from ..relation.rules import is_minimum
 from ..solver import Bounds, Choice, Goal, Place, Scopes, Store
 from ..terms import intern
 from ..terms.builtins import KIND_HEADS
 from ..terms.intern import ANY, BOTTOM, TYPE_HEAD
-from ..terms.nodes import FLEXIBLE, UNKNOWN, Data, Offset, Term, Tuple, Union, Var
+from ..terms.nodes import FLEXIBLE, UNKNOWN, Data, Offset, Term, Tuple, Var
 from ..terms.occurrences import Usage
 from ..terms.substitution import Inheriting
 
@@ -90,8 +91,10 @@ class Constraints(Store):
         super().settle(variable, value)
 
     def below_nominal(self, left: Data, right: Data, place: Place) -> bool:
-        kind_unknown = left.head is TYPE_HEAD and type(left.parts[0]) in (Var, Union) and left.flags & UNKNOWN
-        return bool(kind_unknown and right.head in KIND_HEADS) or super().below_nominal(left, right, place)
+        if left.head is TYPE_HEAD and right.head in KIND_HEADS:
+            operand = left.parts[0]
+            return bool(type(operand) is Var and operand.flags & UNKNOWN) or right in possible_kinds(operand)
+        return super().below_nominal(left, right, place)
 
     def below_some(self, goal: Goal, ways: list[Goal]) -> bool:
         # A variable in a tuple may turn out to be a union that takes several of the ways.

@@ -12,12 +12,13 @@ from typing import NamedTuple
 from .. import tuning
 from ..errors import InvalidType, TooLarge
 from ..relation import rules
+from ..relation.loopholes import possible_kinds
 from ..relation.screens import are_disjoint_by_name
 from ..solver import MANY, Goal, Place, Scopes, all_solutions
 from ..terms import intern
 from ..terms.binding import open_binders, subterms
 from ..terms.build import make_union
-from ..terms.builtins import KIND_HEADS, KINDS, kind_of, upcast
+from ..terms.builtins import KIND_HEADS, KINDS, upcast
 from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, may_be_diagonal
 from ..terms.nodes import CONCRETE, FLEXIBLE, SPLITS, Bound, Data, Term, Tuple, Union, Value, Var, Where
 from ..terms.occurrences import Usage
@@ -119,8 +120,7 @@ class Meeting:
             left, right = right, left
         if left.head is TYPE_HEAD and right.head in KIND_HEADS:
             operand = left.parts[0]
-            unsure = type(operand) in (Var, Union) and operand.variables
-            return [Alternative(left, store)] if unsure or kind_of(operand) is right else []
+            return [Alternative(left, store)] if type(operand) is Var or right in possible_kinds(operand) else []
         if right.head not in left.head.ancestors:
             left, right = right, left
         result = left

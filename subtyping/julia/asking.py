@@ -87,6 +87,6 @@ class Asker:
             self.close()  # a stack overflow may have left any state behind
             return f"error: Julia crashed: {reply['crash']}"
         originals = {flat: spelled_path(head.path) for head, flat in names.items()}
-        printed = str(reply.get("printed") or f"error: {reply.get('error')}")
+        printed = str(reply.get("printed") or f"error: {reply.get('error')}").replace("Main.anonymous.", "")
         text = re.sub(r"[\w!]+", lambda word: originals.get(word[0], word[0]), printed)
         return {"true": True, "false": False}.get(text, text)

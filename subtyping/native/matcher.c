@@ -373,9 +373,9 @@ static Verdict below_by_shape(Match *match, Ref left, Path path, Ref right) {
     }
     if (is(left.term, WHERE) && !is(right.term, UNION))
         return enter(query, &left, false, path == INNER) ? below(match, left, path, right) : ASK;
-    if (is(right.term, UNION)) return choose(match, left, path, right);
+    if (is(right.term, UNION)) return is(left.term, VALUE) ? ASK : choose(match, left, path, right);
     if (rigid) return may_hide_variable(right.term) ? ASK : below(match, upper_of(rigid), path, right);
-    if (is_kind(left.term) && GET(right.term, F_HEAD) == terms.type_head)
+    if (is_kind(left.term) && GET(right.term, F_HEAD) == terms.type_head && is(AT(GET(core(right.term), F_PARTS), 0), BOUND))
         return below(match, (Ref){GET(terms.type_head, F_WRAPPER), NULL}, path, right);
     if (is(right.term, WHERE)) {
         /* This variable would have to be chosen anew for each member of the left. */
@@ -545,7 +545,7 @@ static Verdict decide_by_shape(Query *query, Ref left, Ref right) {
     if (high && !low) return verdict;
     if (is(right.term, UNION)) {
         PyObject *members = GET(right.term, F_PARTS);
-        if ((query->steps -= COUNT(members) / 4) < 0) return ASK;
+        if ((query->steps -= COUNT(members) / 4) < 0 || is(left.term, VALUE)) return ASK;
         for (Py_ssize_t n = 0; verdict != YES && n < COUNT(members); n++)
             if (!low || may_hide_variable(AT(members, n))) verdict = either(verdict, holds(query, left, part(right, AT(members, n))));
         if (!low && (verdict == YES || !COUNT(members) || !has_choices(query, left))) return verdict;

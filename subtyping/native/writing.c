@@ -55,9 +55,9 @@ static void check_parameters(Pass *pass, PyObject *term, PyObject **parts) {
     for (Py_ssize_t n = 0; n < COUNT(GET(term, F_PARTS)); n++, declared = GET(declared, F_BODY)) {
         GIVE_UP_IF(!is(declared, WHERE));
         PyObject *lower = GET(declared, F_LOWER), *upper = GET(declared, F_UPPER), *given = parts[n];
-        if (!is(AT(GET(term, F_PARTS), n), BOUND) || is_loose(given)) continue;
+        if (is_loose(given) || !(is(AT(GET(term, F_PARTS), n), BOUND) || is(upper, TUPLE))) continue;
         if (lower == terms.bottom && (given == terms.bottom || upper == terms.any)) continue;
-        GIVE_UP_IF(is_loose(lower) || is_loose(upper) || is(given, VALUE) || !holds(pass, given, upper) || !holds(pass, lower, given));
+        GIVE_UP_IF(is_loose(lower) || is_loose(upper) || is(upper, TUPLE) || is(given, VALUE) || !holds(pass, given, upper) || !holds(pass, lower, given));
     }
 }
 

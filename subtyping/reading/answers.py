@@ -8,11 +8,11 @@ from ..explanation.explain import explain
 from ..intersection.closed import intersect, is_exact_intersection
 from ..julia.asking import Question
 from ..queries import is_subtype
+from ..questions.departures import departure, specificity_departure
 from ..relation.budget import Budget
 from ..syntax.universe import Universe
 from ..terms.binding import subterms
 from ..terms.nodes import IRREGULAR, Term, Tuple, Where
-from .departures import departure
 
 RELATIONS: Final = ("<:", ">:", "==", "!=", "≠")
 _IDENTITIES: Final = {"===": "==", "≡": "==", "!==": "!=", "≢": "!="}
@@ -122,4 +122,6 @@ class Questions:
     def more_specific(self, left: Term, right: Term) -> Answer:
         holds = more_specific(left, right, budget=self.budget)
         record = {"left": str(left), "relation": "morespecific", "right": str(right), "answer": holds}
+        if name := specificity_departure(left, right):
+            record["departure"] = name
         return Answer(_word(holds), holds, [], record, ("morespecific", left, right))

@@ -19,6 +19,7 @@ from ..intersection.closed import intersect
 from ..julia.asking import Question
 from ..julia.exports import ExportedMethod
 from ..queries import is_subtype
+from ..questions.departures import call_departure, static_departure
 from ..syntax.evaluator import Evaluator
 from ..syntax.pasted import read_type
 from ..syntax.signatures import as_method
@@ -31,7 +32,6 @@ from ..terms.nodes import CONCRETE, Head, Term, Tuple
 from ..terms.substitution import apply_type
 from ..terms.values import opaque_literal
 from .answers import Answer
-from .departures import departure
 from .values import Instance, Known, Unknowable, argument_type, as_type
 
 # Julia's constructors for every type below an abstract one, and so for a program's own.
@@ -223,9 +223,9 @@ class Functions:
             text = f"{record['call']} calls {found}"
             details = [f"{name} = {value}" if value else f"{name} is undefined" for name, value in values.items()]
             details += messages.why_it_wins(call, match.method, by_structure(rivals))
-        for method in rivals:
-            if name := departure(call, method.signature, is_subtype(call, method.signature)):
-                record["departure"] = name
+        departure = call_departure(call, [method.signature for method in rivals])
+        if departure := departure or (match and static_departure(call, match.method.signature)):
+            record["departure"] = departure
         record.setdefault("dispatch", "none")
         return Answer(text, match is not None, details, record, table.question("select", call)), match
 

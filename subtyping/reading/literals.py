@@ -7,9 +7,8 @@ import re
 from typing import TYPE_CHECKING, Final
 
 from ..errors import TooLarge
-from ..lattice import join
 from ..limits import MAX_LITERAL
-from ..solver import current_solver
+from ..solver import current_solver, join
 from ..syntax import literals
 from ..terms import intern, values
 from ..terms.build import make_union

@@ -17,7 +17,7 @@ from typing import Final, NamedTuple
 from ..terms import intern
 from ..terms.binding import open_binders
 from ..terms.builtins import KIND_HEADS, kind_of, upcast
-from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, may_be_diagonal
+from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, VALUE_HEAD, may_be_diagonal
 from ..terms.nodes import CHOICES, FLEXIBLE, RIGID, UNKNOWN, Data, Term, Tuple, Union, Var, Where
 from ..terms.occurrences import Usage
 from . import rules
@@ -152,7 +152,7 @@ class Reference(Meter):
         elif type(right) is Where:
             yield from self.below_where(left, right, place, environment)
         elif type(left) is Var or type(right) is Var or type(right) is Union:
-            if type(right) is Union:
+            if type(right) is Union and left.head is not VALUE_HEAD:  # a union holds types, and no value
                 for member in right.parts:
                     yield from self.below(left, member, place, environment)
             if type(right) is Var:
@@ -216,10 +216,13 @@ class Reference(Meter):
             paths = bounds.paths if len(bounds.paths) > 1 else bounds.paths | {place.path, *again}
             bounds = bounds._replace(paths=paths, counted=bounds.counted + (() if term in bounds.counted else (term,)))
         if len(bounds.paths) > 1 and may_be_diagonal(variable.usage, variable.lower):
-            if not rules.fits_one_concrete_type([term for term, _ in bounds.lowers], bounds.counted, self.equal):
+            if not self.fits_diagonal(bounds):
                 return
         goals = [partial(self.consistent, bounds.home, lower, upper) for upper in uppers]
         yield from all_of(goals, {**environment, variable: bounds})
+
+    def fits_diagonal(self, bounds: Bounds) -> bool:
+        return rules.fits_one_concrete_type([term for term, _ in bounds.lowers], bounds.counted, self.equal)
 
     def add_upper(self, variable: Var, term: Term, environment: Environment) -> Proofs:
         bounds = environment[variable]

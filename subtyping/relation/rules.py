@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from ..terms import intern
-from ..terms.binding import close_binders, outermost_first, rename
+from ..terms.binding import close_binders, outermost_first, rename, subterms
 from ..terms.builtins import is_type_of_type, kind_of
 from ..terms.intern import ANY, BOTTOM, is_leaf, may_be_diagonal
 from ..terms.nodes import CONCRETE, FLEXIBLE, NARROWED, PINNED, RIGID, UNKNOWN, Offset, Term, Tuple, Value, Var
@@ -124,7 +124,9 @@ def as_lower_bound(variable: Var, term: Term, varargs: int) -> Term:
             return term
     if type(term) is Offset:
         return term if term.flags & UNKNOWN else ANY
-    hidden = [inner for inner in term.variables if inner.role != FLEXIBLE and inner.level > level]
+    # A flexible variable is left as it is, whatever its bounds mention: its own lower bounds follow it.
+    inside = subterms(term, lambda node: node.level > level and not (type(node) is Var and node.role == FLEXIBLE))
+    hidden = [node for node in inside if type(node) is Var]
     return close_binders(outermost_first(hidden), term, keep_usage=True)
 
 

@@ -5,6 +5,7 @@ from .closed import Solver, answers, current_solver
 from .cover.columns import uncovered_member
 from .goals import MANY, Choice, Goal, Place, Scopes
 from .index import TypeIndex
+from .joining import join
 from .judge import Judge
 from .scoping import narrow_scopes
 from .search.solutions import all_solutions, has_solution
@@ -25,6 +26,7 @@ __all__ = [
     "answers",
     "current_solver",
     "has_solution",
+    "join",
     "least_values",
     "narrow_scopes",
     "uncovered_member",

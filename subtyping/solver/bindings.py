@@ -8,7 +8,7 @@ from ..terms.build import make_union
 from ..terms.builtins import is_type_of_type, kind_of
 from ..terms.halves import halves
 from ..terms.intern import BOTTOM
-from ..terms.nodes import FLEXIBLE, PINNED, RIGID, UNKNOWN, Offset, Term, Union, Value, Var, Where
+from ..terms.nodes import ENGINE_ONLY, FLEXIBLE, PINNED, RIGID, UNKNOWN, Offset, Term, Union, Value, Var, Where
 from ..terms.occurrences import Usage
 from .goals import Goal, Scopes
 from .judge import Judge
@@ -30,7 +30,8 @@ def least_values(judge: Judge, left: Term, right: Term) -> list[tuple[Var, Term 
     store = Store(scopes)
     opened = Goal(scopes.open(left, RIGID, goal)[1], body, goal.place)
     solved = _solved(store) if store.add([opened]) else None
-    return [(variable, *_value(solved, variable)) if solved else (variable, None, False) for variable in variables]
+    found = [(variable, *_value(solved, variable)) if solved else (variable, None, False) for variable in variables]
+    return [(v, None if value and value.flags & ENGINE_ONLY else value, is_defined) for v, value, is_defined in found]
 
 
 def _solved(store: Store) -> Store | None:

@@ -15,7 +15,7 @@ from ..relation import rules
 from ..relation.screens import clashes, escapes, may_hide_variable
 from ..terms import intern
 from ..terms.builtins import KIND_HEADS, inherited_parameters, kind_of
-from ..terms.intern import ANY, TYPE_HEAD
+from ..terms.intern import ANY, TYPE_HEAD, VALUE_HEAD
 from ..terms.nodes import CHOICES, IRREGULAR, RIGID, Data, Term, Tuple, Union, Var, Where
 from .cover.columns import Cover, alternatives
 from .goals import Goal, Place, Scopes
@@ -199,6 +199,8 @@ class Solver(Judge):
         return self.holds(left.upper, right)
 
     def _union(self, left: Term, right: Term) -> bool:
+        if left.head is VALUE_HEAD:
+            return False
         scans = tuning.SCANS
         if len(right.parts) > tuning.WIDE_UNION:
             _scans[right] = 1 + (scans := _scans.get(right, 0))

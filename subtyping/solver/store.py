@@ -19,7 +19,7 @@ from ..relation.screens import clashes, may_hide_variable
 from ..terms import intern
 from ..terms.binding import rename
 from ..terms.builtins import KIND_HEADS, kind_of, upcast
-from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, may_be_diagonal
+from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, VALUE_HEAD, may_be_diagonal
 from ..terms.nodes import (
     CHOICES,
     COUNTS,
@@ -265,7 +265,8 @@ class Store:
 
     def _ways(self, left: Term, right: Term, place: Place) -> list[Goal]:
         """The goals of which any one would do."""
-        members = self.scopes.judge.candidates(left, right) if type(right) is Union else []
+        is_type = left.head is not VALUE_HEAD  # a union holds no value
+        members = self.scopes.judge.candidates(left, right) if type(right) is Union and is_type else []
         # A member that holds with no variable bound is as good as any other can be.
         closed = [] if left.flags & UNKNOWN else [member for member in members if not member.flags & UNKNOWN]
         for member in [left] if left in members else closed:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple, Protocol
 
 from ..errors import InvalidType
+from ..solver import current_solver, join
 from ..terms import intern
 from ..terms.binding import open_binders
 from ..terms.build import Vararg, check_length, make_tuple, make_union, make_variable, make_where
@@ -31,6 +32,7 @@ from .tree import (
 Path = tuple[str, ...]
 LIBRARY_KEY: Final = "julia:"  # starts the key of each head of the library
 _NAMINGS: Final = 8
+_ABSENT: Final = (("Core", "Nothing"), ("Base", "Missing"))
 _CLOSURE: Final = re.compile(r"#.*#\d+")
 
 
@@ -234,7 +236,7 @@ class Evaluator:
         )
         fields = named.parts[1]
         assert isinstance(fields, Tuple)
-        value = make_union(fields.elements) if len(set(fields.elements)) < 2 else _common_supertype(fields.elements)
+        value = make_union(fields.elements) if len(set(fields.elements)) < 2 else _joined_values(fields.elements)
         return apply_type(pairs, [symbol, value, nothing, named])
 
     def head(self, node: TypeDeclaration, path: Path, shown: Path = ()) -> tuple[Head, "Evaluator"]:
@@ -281,14 +283,11 @@ def applied(target: Term | Vararg, given: Sequence[Term | Vararg], name: str) ->
     return make_union(arguments) if target is UNION else apply_type(target, arguments, name)
 
 
-def _common_supertype(types: tuple[Term, ...]) -> Term:
-    """The nearest declared type above all of `types`, where `Nothing` and `Missing` stay apart."""
-    absent = [term for term in types if term.head and term.head.name in ("Nothing", "Missing")]
-    heads = [term.head or intern.ANY_HEAD for term in types if term not in absent]
-    present = {term for term in types if term not in absent}
-    if len(present) > 1:
-        present = {next(above for above in heads[0].ancestors if all(above in h.ancestors for h in heads)).wrapper}
-    return make_union([*absent, *present])
+def _joined_values(types: tuple[Term, ...]) -> Term:
+    """Julia's `promote_typejoin`, in which `Nothing` and `Missing` stay apart."""
+    members = [member for term in types for member in intern.members(term)]
+    absent = [member for member in members if member.head and member.head.path in _ABSENT]
+    return make_union([*absent, join(current_solver(), *[member for member in members if member not in absent])])
 
 
 def _vararg(partial: Vararg, arguments: list[Term]) -> Vararg:

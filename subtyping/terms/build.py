@@ -13,7 +13,7 @@ from ..limits import MAX_WIDTH
 from . import intern
 from .binding import close_around_part, close_binders, open_binders
 from .intern import ANY, BOTTOM, TYPE_HEAD
-from .nodes import Data, Offset, Services, Term, Tuple, Union, Value, Var, Where, require_type
+from .nodes import Bound, Data, Offset, Services, Term, Tuple, Union, Value, Var, Where, require_type
 
 # Substitution builds the same wide unions again and again. Types are built outside queries too, so this is capped.
 _unions: Final[dict[Term, Term]] = memo_table()
@@ -37,9 +37,23 @@ def check_length(length: Term) -> None:
         raise InvalidType(f"the length of a Vararg cannot be negative, and is {length}")
 
 
+def as_parameter(term: Term) -> Term:
+    """In a parameter, Julia writes a type that equals a bare name as that name.
+
+    So `Type{Union{T, S}} where {T, S}` becomes `Type`. Only with a union in it would `<:` treat the two differently.
+    """
+    if type(term) is not Where or type(term.core) is not Data or term.variables or term.loose:
+        return term
+    parts, name = term.core.parts, term.core.head.wrapper
+    may_equal = Union in map(type, parts) and all(Bound in map(type, intern.members(part)) for part in parts)
+    return name if may_equal and Services.is_subtype(name, term) and Services.is_subtype(term, name) else term
+
+
 def make_tuple(elements: Sequence[Term], rest: Vararg | None = None) -> Term:
     """A fixed length is written out."""
     fixed = tuple(elements)
+    if Where in map(type, fixed):
+        fixed = tuple(map(as_parameter, fixed))
     tail, length = rest or (None, None)
     if tail is not None and length is not None:
         check_length(length)

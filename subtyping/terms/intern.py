@@ -19,6 +19,7 @@ from .nodes import (
     CONCRETE,
     COUNTS,
     COVARIANT,
+    ENGINE_ONLY,
     FLEXIBLE,
     INHERITED,
     IRREGULAR,
@@ -231,7 +232,7 @@ def offset(base: Term, count: int) -> Term:
         return node
     node = _node(Offset, (base,), VALUE_HEAD)
     node.base, node.count = base, count
-    node.flags |= IRREGULAR
+    node.flags |= IRREGULAR | ENGINE_ONLY
     if node.loose:
         node.uses = occurrences.of_parameters(node.loose)
     return _keep(key, node)

@@ -21,7 +21,8 @@ UNKNOWN: Final = 1  # mentions a right-side variable, whose value the solver has
 COUNTS: Final = 2  # mentions a right-side variable that the diagonal rule may apply to
 NARROWED: Final = 4  # mentions a variable that stands for one member of its upper bound
 IRREGULAR: Final = 8  # has a union, `where`, Vararg or variable, so another spelling may equal it
-INHERITED: Final = UNKNOWN | COUNTS | NARROWED | IRREGULAR
+ENGINE_ONLY: Final = 256  # has an `Offset`, which no Julia text spells
+INHERITED: Final = UNKNOWN | COUNTS | NARROWED | IRREGULAR | ENGINE_ONLY
 # These hold if they hold in covariant position, outside any Vararg:
 SPLITS: Final = 16  # a union can be split here
 CHOICES: Final = 32  # a union can be split here, or in the upper bound of a variable here

@@ -1,13 +1,16 @@
 """Putting types in place of variables, with the checks and simplifications of construction."""
 
 from collections.abc import Mapping, Sequence
+from typing import Final
 
 from ..errors import InvalidType, TooLarge
 from . import intern
 from .binding import close_binders, open_binders
-from .build import Vararg, make_tuple, make_union, make_variable
+from .build import Vararg, as_parameter, make_tuple, make_union, make_variable
 from .intern import ANY, BOTTOM
 from .nodes import Data, Head, Offset, Services, Term, Tuple, Union, Value, Var, Where, require_type
+
+_NAMED_TUPLE: Final = ("Core", "NamedTuple")
 
 
 class Substitution:
@@ -33,7 +36,7 @@ class Substitution:
         return require_type(self.of(term), role) if role else self.of(term)
 
     def check(self, head: Head, arguments: Sequence[Term]) -> None:
-        check_arguments(head.parameters, arguments, head.name)
+        check_application(head, arguments, head.name)
 
     def under(self, variables: Sequence[Var], body: Term) -> Term:
         renewed = []
@@ -54,7 +57,7 @@ class Substitution:
         if type(term) is Offset:
             return intern.offset(self.of(term.base), term.count)
         assert type(term) is Data
-        arguments = tuple([self.of(part) for part in term.parts])
+        arguments = tuple([as_parameter(self.of(part)) for part in term.parts])
         self.check(term.head, arguments)
         return intern.data(term.head, arguments)
 
@@ -82,14 +85,35 @@ def apply_type(target: Term, arguments: Sequence[Term], name: str = "") -> Term:
     """`target{arguments...}`. Variables that get no argument stay bound."""
     head = target.head
     if head is not None and target is head.wrapper and len(arguments) == len(head.parameters) > 0:
-        check_arguments(head.parameters, arguments, name or head.name)
-        return intern.data(head, tuple(arguments))
+        check_application(head, arguments, name or head.name)
+        return intern.data(head, tuple(map(as_parameter, arguments)))
     variables, body = open_binders(target)
     name = name or str(target)
     if len(arguments) > len(variables):
         raise InvalidType(f"too many parameters for {name}: it takes {len(variables)}, and got {len(arguments)}")
     check_arguments(variables, arguments, name)
     return Substitution(dict(zip(variables, arguments, strict=False))).under(variables[len(arguments) :], body)
+
+
+def check_application(head: Head, arguments: Sequence[Term], name: str) -> None:
+    check_arguments(head.parameters, arguments, name)
+    if (
+        head.path == _NAMED_TUPLE
+        and len(arguments) == 2
+        and not any(part.variables or part.loose for part in arguments)
+    ):
+        _check_fields(*arguments)
+
+
+def _check_fields(names: Term, types: Term) -> None:
+    """Julia holds the two parameters of a `NamedTuple` to each other, which no bound says."""
+    labels = names.python if type(names) is Value else None
+    if not isinstance(labels, tuple) or len({label for label in labels if isinstance(label, str)}) < len(labels):
+        raise InvalidType(f"the names of a NamedTuple must be a tuple of different symbols, and {names} is not")
+    row = intern.core(types)
+    fits = type(row) is Tuple and row.tail is None and len(row.elements) == len(labels)
+    if not fits and not (types is BOTTOM and labels):
+        raise InvalidType(f"a NamedTuple needs a tuple type with one element for each name, and {types} is none")
 
 
 def check_arguments(parameters: Sequence[Var], arguments: Sequence[Term], name: str) -> None:

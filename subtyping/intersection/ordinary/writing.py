@@ -5,7 +5,7 @@ from ...terms.build import Vararg, make_tuple, make_union
 from ...terms.intern import ANY, BOTTOM
 from ...terms.nodes import CONCRETE, Bound, Data, Term, Tuple, Union, Value, Where
 from ...terms.occurrences import Usage
-from ...terms.substitution import check_arguments
+from ...terms.substitution import check_application, check_arguments
 from .cells import Cell, Ref, Row, Scope, cells_in, give_up
 
 
@@ -114,15 +114,14 @@ def _tuple(elements: list[Term], tail: Term | None, length: Term | None) -> Term
 def _check_parameters(term: Data, parts: list[Term]) -> None:
     """A signature's variable may be wider than the declaration allows, which binds closed arguments only."""
     for declared, old, new in zip(term.head.parameters, term.parts, parts):
-        if (
-            type(old) is not Bound
-            or new.loose
-            or (declared.lower is BOTTOM and (new is BOTTOM or declared.upper is ANY))
-        ):
+        if new.loose or not (type(old) is Bound or type(declared.upper) is Tuple):
             continue
-        if not declared.lower.variables and not declared.upper.variables:
+        if declared.lower is BOTTOM and (new is BOTTOM or declared.upper is ANY):
+            continue
+        # The bound of a `NamedTuple`'s types is a tuple, and they must also fit its names.
+        if not (declared.lower.variables or declared.upper.variables or type(declared.upper) is Tuple):
             check_arguments([declared], [new], term.head.name)
+        elif any(part.loose for part in parts):
+            give_up()
         else:
-            give_up() if any(part.loose for part in parts) else check_arguments(
-                term.head.parameters, parts, term.head.name
-            )
+            check_application(term.head, parts, term.head.name)

@@ -92,6 +92,26 @@ function batch(output, request::Request, names::Names)
     end
 end
 
+# One operation on each type against each, from the pair at `first` on. A pair that overflows the stack is named.
+function sweep(output, request::Request, names::Names)
+    types = Any[type_or_nothing(String(text), names) for text in split(request["types"], '\n')]
+    operation, position, count = request["of"], parse(Int, request["first"]), length(types)
+    say(output, "\"built\": 0")
+    while position < count * count
+        row, a = UInt8[], types[position ÷ count + 1]
+        try
+            for column in position % count + 1:count
+                b = types[column]
+                push!(row, a === nothing || b === nothing ? UInt8('?') :
+                    digit(operation == "subtype" ? is_below(a, b) : operation == "intersect" ? meet(a, b) !== Union{} : beats(a, b)))
+            end
+        finally
+            position += length(row)
+            say(output, string("\"answers\": \"", String(row), "\""))
+        end
+    end
+end
+
 # Each method stands on the line of its number, by which `which` then names it.
 function select(output, request::Request, names::Names)
     types = Any[type_from(part, names) for part in (Meta.parse(request["right"])::Expr).args[2:end]]
@@ -119,11 +139,17 @@ function choice(call, table...)
 end
 selects(table...) = startswith(choice(table...), "selected")
 
+# What a method with this signature gets for its variables, as a tuple type. One that is left undefined is `Val{:undefined}`.
+function static_parameters(call, signature)
+    values = ccall(:jl_type_intersection_with_env, Any, (Any, Any), call, signature)[2]
+    Tuple{Any[value isa TypeVar ? Val{:undefined} : Type{value} for value in values]...}
+end
+
 # All that a question can do with its types.
 const OPERATIONS = Dict{Any,Any}(
     :below => is_below, :equal => (==), :identical => (===), :not => (!), :all => (&), :any => (|),
     :typeintersect => meet, :morespecific => beats, :isconcretetype => isconcretetype,
-    :isabstracttype => isabstracttype, :select => choice, :selects => selects)
+    :isabstracttype => isabstracttype, :select => choice, :selects => selects, :static_parameters => static_parameters)
 
 function value_of(syntax, names::Names)
     operation = syntax isa Expr && syntax.head === :call ? get(OPERATIONS, syntax.args[1], nothing) : nothing
@@ -138,7 +164,7 @@ end
 function answer(output, line::String)
     request = read_request(line)
     operation = request["operation"]
-    work = operation == "batch" ? batch : operation == "select" ? select : operation == "evaluate" ? evaluate : query
+    work = operation in ("batch", "sweep", "select", "evaluate") ? getfield(Worker, Symbol(operation)) : query
     try
         Base.invokelatest(work, output, request, names_for(output, request["declarations"], line))
     catch failure
@@ -154,8 +180,8 @@ end
 function warm_up()
     left = "Tuple{Val{<:Real},NTuple{2,Union{Int,T}},typeof(sin),Val{(:a,)},T} where Int<:T<:Real"
     fields = "\"left\": \"$left\", \"right\": \"Tuple{Any}\", \"witness\": \"Int\", \"question\": \"below(Int, Any)\""
-    request = read_request("{$fields, \"types\": \"Tuple{Int}\\nAny\", \"met\": \"2\"}")
-    for (work, operation) in [query => "subtype", query => "intersect", batch => "", evaluate => ""]
+    request = read_request("{$fields, \"types\": \"Tuple{Int}\\nAny\", \"met\": \"2\", \"of\": \"subtype\", \"first\": \"0\"}")
+    for (work, operation) in [query => "subtype", query => "intersect", batch => "", sweep => "", evaluate => ""]
         request["operation"] = operation
         work(IOBuffer(), request, Names(Base))
     end
@@ -168,7 +194,7 @@ function serve(input, output)
     # Under Yama, this lets the gdb of the process that started us sample our stack.
     Sys.islinux() && ccall(:prctl, Cint, (Cint, Culong...), 0x59616d61, Culong(ccall(:getppid, Cint, ())))
     IS_PRECOMPILED || warm_up()  # so that no query is charged for compiling
-    operations = "[\"subtype\", \"intersect\", \"construct\", \"specificity\", \"select\", \"batch\"]"
+    operations = "[\"subtype\", \"intersect\", \"construct\", \"specificity\", \"select\", \"batch\", \"sweep\"]"
     say(output, "\"protocol\": 1, \"name\": \"julia\", \"version\": \"$VERSION\", \"operations\": $operations")
     while (line = readline(input)::String) != ""
         answer(output, line)

@@ -1,0 +1,1 @@
+"""The bounded model check: every pair of small types, on every engine."""

@@ -1,0 +1,149 @@
+"""Puts a scope to a real Julia. Each difference must have the name of a departure, and few others may."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from typing import Final
+
+import subtyping
+from subtyping import AmbiguityError, MethodTable, Term, Undecided, is_subtype, tuple_of
+from subtyping.julia.asking import Asker
+from subtyping.julia.installation import find_julia
+from subtyping.questions import departures
+from subtyping.terms.binding import close_binders, open_binders
+from subtyping.terms.builtins import type_of_type
+
+from ..queries.enumeration import Alphabet
+from ..queries.families import AMBIGUOUS, CONSTRUCT, SELECT, SPECIFICITY, SUBTYPE, Query, parsed
+from ..targets.sweeping import sweep
+from ..targets.target import REFUSED, Target
+from .checking import Tally
+from .model import STEPS, holds
+
+_TIMEOUT, _PAIR_TIMEOUT = 10.0, 0.5
+_FAILED: Final = "!"
+# Julia is asked about this many values against each signature, and to choose between this many pairs of methods for
+# each.
+_CALLS: Final = 12
+_SELECTIONS: Final = 3
+STATIC: Final = "static parameters"
+DEPARTURES, SILENT, FALSE_ALARMS = "departures", "differences with no name", "false alarms"
+_LEAST_NAMED, _MOST_FALSE = 0.95, 0.5
+
+
+def judge_warnings(tally: Tally) -> str:
+    """Over all that was put to Julia, nearly every difference must get a warning, and most warnings must be right."""
+    named, silent, false = (
+        sum(count for kind, count in tally.counts.items() if kind.startswith(start))
+        for start in (DEPARTURES, SILENT, FALSE_ALARMS)
+    )
+    summary = f"{named:,} of {named + silent:,} differences have a name, and {false:,} of {named + false:,} warnings are false"
+    if named < _LEAST_NAMED * (named + silent) or false > _MOST_FALSE * (named + false):
+        tally.fail("the warnings miss their target", summary)
+    return summary
+
+
+class JuliaCheck:
+    def __init__(self, alphabet: Alphabet, julia: str, tally: Tally) -> None:
+        self._alphabet, self._tally = alphabet, tally
+        self._target, self._asker = (
+            Target(f"julia={julia}" if julia else "julia"),
+            Asker(find_julia(julia or None), _TIMEOUT),
+        )
+
+    def close(self) -> None:
+        self._target.close()
+        self._asker.close()
+
+    def _judge(self, operation: str, differs: bool, name: str | None, case: object) -> None:
+        self._tally.counts[f"put to Julia: {operation}"] += 1
+        if differs:
+            self._tally.note(f"{DEPARTURES}: {name}" if name else f"{SILENT}: {operation}", str(case))
+        elif name:
+            self._tally.note(f"{FALSE_ALARMS}: {name}", str(case))
+
+    def _table(self, operation: str, types: list[Term]) -> Iterator[tuple[Term, Term, bool]]:
+        self._target.start()
+        runs = sweep(self._target, operation, list(map(str, types)), self._alphabet.declarations, _PAIR_TIMEOUT)
+        cells = "".join(run if isinstance(run, str) else _FAILED for run in runs)
+        self._tally.counts[f"hangs and crashes of Julia: {operation}"] += cells.count(_FAILED)
+        pairs = zip(itertools.product(types, repeat=2), cells, strict=True)
+        return ((left, right, cell == "1") for (left, right), cell in pairs if cell in "01")
+
+    def check_subtyping(self, scope: list[Term]) -> None:
+        for left, right, theirs in self._table(SUBTYPE, scope):
+            with contextlib.suppress(Undecided, RecursionError):
+                ours = holds(left, right)
+                name = departures.departure(left, right, ours)
+                self._judge(SUBTYPE, ours != theirs, name, _Lazy("{}  <:  {}  is {} here", left, right, ours))
+
+    def check_specificity(self, scope: list[Term]) -> None:
+        signatures = list(dict.fromkeys(form(term) for term in scope for form in (_as_method, _as_argument)))
+        for left, right, theirs in self._table(SPECIFICITY, [each for each in signatures if each]):
+            with contextlib.suppress(Undecided):
+                ours = subtyping.more_specific(left, right, budget=subtyping.Budget(STEPS))
+                name = departures.specificity_departure(left, right)
+                self._judge(SPECIFICITY, ours != theirs, name, _Lazy("{}  beats  {}  is {} here", left, right, ours))
+
+    def check_calls(self, scope: list[Term], values: list[Term]) -> None:
+        for term in scope:
+            signature = _as_method(term)
+            taken = [value for value in values if signature and is_subtype(tuple_of(value), signature)]
+            for value in taken[:: len(taken) // _CALLS + 1] if signature and open_binders(signature)[0] else ():
+                self._check_static_parameters(tuple_of(value), signature or term)
+        for value in values:
+            takers = [term for term in scope if is_subtype(value, term)]
+            for pair in itertools.islice(
+                zip(takers, reversed(takers), strict=True), min(_SELECTIONS, len(takers) // 2)
+            ):
+                self._check_selection(value, *pair)
+
+    def _check_static_parameters(self, call: Term, signature: Term) -> None:
+        table = MethodTable()
+        table.add(signature, None)
+        values = table.lookup(call).static_parameters
+        printed = str(self._asker.ask(("static_parameters", call, signature))).replace("Val{:undefined}", "Any")
+        theirs = parsed(printed, self._alphabet.universe, self._alphabet.declarations)
+        ours = tuple_of(*[type_of_type(value) if value else subtyping.ANY for value in values])
+        name = departures.static_departure(call, signature)
+        case = _Lazy("{}  on  {}  gives {} here and {} there", signature, call, values, printed)
+        self._judge(STATIC, not (theirs and subtyping.is_equivalent(ours, theirs)), name, case)
+
+    def _check_selection(self, value: Term, first: Term, second: Term) -> None:
+        table, call, signatures = MethodTable(), tuple_of(value), [tuple_of(first), tuple_of(second)]
+        for number, signature in enumerate(signatures):
+            table.add(signature, number)
+        ours = AMBIGUOUS
+        with contextlib.suppress(AmbiguityError):
+            ours = table.lookup(call).method.value
+        query = Query(SELECT, str(value), f"Methods{{{first}, {second}}}", self._alphabet.declarations)
+        differs = self._target.ask(query, _TIMEOUT).selected != (ours,)
+        self._judge(SELECT, differs, departures.call_departure(call, signatures), _Lazy("{} is {} here", query, ours))
+
+    def check_building(self, results: list[Term]) -> None:
+        for result in results:
+            reply = self._target.ask(Query(CONSTRUCT, str(result), "Any", self._alphabet.declarations), _TIMEOUT)
+            self._tally.counts["results built by Julia"] += 1
+            if reply.status == REFUSED:
+                self._tally.fail("Julia cannot build a result", f"{result}: {reply.message}")
+
+
+class _Lazy:
+    """A text that is put together only if it is needed."""
+
+    def __init__(self, pattern: str, *parts: object) -> None:
+        self._pattern, self._parts = pattern, parts
+
+    def __str__(self) -> str:
+        return self._pattern.format(*self._parts)
+
+
+def _as_argument(term: Term) -> Term | None:
+    """The signature of `f(::(Box{T} where T))`."""
+    return None if term is subtyping.BOTTOM else tuple_of(term)
+
+
+def _as_method(term: Term) -> Term | None:
+    """The signature of `f(::Box{T}) where T`."""
+    variables, body = open_binders(term)
+    return None if term is subtyping.BOTTOM else close_binders(variables, tuple_of(body))
