@@ -37,7 +37,8 @@ def judge_warnings(tally: Tally) -> str:
         sum(count for kind, count in tally.counts.items() if kind.startswith(start))
         for start in (DEPARTURES, SILENT, FALSE_ALARMS)
     )
-    summary = f"{named:,} of {named + silent:,} differences have a name, and {false:,} of {named + false:,} warnings are false"
+    summary = f"{named:,} of {named + silent:,} differences have a name, "
+    summary += f"and {false:,} of {named + false:,} warnings are false"
     if named < _LEAST_NAMED * (named + silent) or false > _MOST_FALSE * (named + false):
         tally.fail("the warnings miss their target", summary)
     return summary

@@ -81,7 +81,7 @@ class Checker:
             if verdict != answer:
                 self.tally.fail("the C and the solver differ", f"{left}  <:  {right}")
         if answer and (outside := self.model.members(left) & ~self.model.members(right)):
-            case = f"{left}  <:  {right}, but for {self.model.first_of(outside)}"
+            case = f"{left}  <:  {right}, but for {self.model.among(outside)[0]}"
             if kind := loophole(left, right):
                 self.tally.note(f"yeses by the loophole `{kind}`", case)
             else:
@@ -103,9 +103,16 @@ class Checker:
             return fail("a result does not read back")
         common, found = self.model.members(left) & self.model.members(right), self.model.members(result)
         if lost := common & ~found:
-            fail("an intersection loses a value", f"without {self.model.first_of(lost)}")
+            for value in self.model.among(lost):
+                if kind := loophole(value, left) or loophole(value, right):
+                    self.tally.note(
+                        f"values left out that are in a side only by the loophole `{kind}`",
+                        f"{left}  ∩  {right}  without {value}",
+                    )
+                else:
+                    fail("an intersection loses a value", f"without {value}")
         if (others := found & ~common) and engine.is_exact(left, right):
-            fail("an exact intersection has another value", f"with {self.model.first_of(others)}")
+            fail("an exact intersection has another value", f"with {self.model.among(others)[0]}")
 
     def _check_join(self, left: Term, right: Term) -> None:
         found = join(Solver(STEPS), left, right)

@@ -54,5 +54,5 @@ class Model:
             raise Undecided(f"the members of {term}")
         return found
 
-    def first_of(self, members: int) -> Term:
-        return self.values[(members & -members).bit_length() - 1]
+    def among(self, members: int) -> list[Term]:
+        return [value for place, value in enumerate(self.values) if members >> place & 1]

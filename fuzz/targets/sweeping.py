@@ -15,7 +15,7 @@ _BUILDING_SECONDS: Final = 30.0
 def sweep(
     target: Target, operation: str, types: Sequence[str], declarations: str, timeout: float, first: int = 0
 ) -> Iterator[str | Reply]:
-    """The answers, row by row from the pair at `first`: runs of "1", "0" and "?", and a reply for each pair that fails."""
+    """Row by row from the pair at `first`: runs of "1", "0" and "?", and a reply for each pair that fails."""
     count, position = len(types), first
     while position < count * count:
         crash = None

@@ -15,11 +15,12 @@ from ..relation.screens import are_disjoint_by_name, plainly_disjoint
 from ..solver import Solver, narrow_scopes
 from ..syntax.universe import Universe, as_type
 from ..terms import intern
-from ..terms.binding import with_parts
+from ..terms.binding import subterms, with_parts
 from ..terms.build import Vararg, make_tuple, make_union
 from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD
-from ..terms.nodes import ENGINE_ONLY, OPENS, Term, Tuple, Union, Where
+from ..terms.nodes import ENGINE_ONLY, OPENS, Data, Term, Tuple, Union, Where
 from ..terms.order import compare
+from ..terms.substitution import keeps_declared_bounds
 from .effort import Effort, share
 from .generalizing import Widener
 from .ordinary import meet_ordinary
@@ -141,6 +142,10 @@ class Intersector(Solver):
     def _meet_open(self, left: Term, right: Term, allowance: int) -> Term:
         meeting = Meeting(Effort(self, allowance), partial(self.meet, allowance=share(allowance, tuning.FEW)))
         pieces = [piece for piece in meeting.intersect(left, right) if piece is not BOTTOM]
+        given = {*subterms(left), *subterms(right)}
+        for node in [node for piece in pieces for node in subterms(piece, lambda node: node not in given)]:
+            if type(node) is Data and not node.loose and not keeps_declared_bounds(node):
+                raise InvalidType(f"{node} is outside its declared bounds")
         hull = _hull(pieces)
         return hull if hull is not None and self.holds(hull, left) and self.holds(hull, right) else make_union(pieces)
 

@@ -141,10 +141,12 @@ class _Closing:
         self._enclosures: dict[Var, Var | None] = {}
         self._placed = Pruning({})
         self._diagonal: set[Var] = set()
+        self._lengths: set[Term | None] = set()  # of the tuples that every value has
 
     def bind(self, term: Term) -> Term:
         term = self._solution.of(term)
         self._gather(term)
+        self._lengths = _sure_lengths(term)
         self._enclosures = {variable: self._enclosing(variable) for variable in self._uppers}
         self._effort.spend(8 + 4 * len(self._solution.store.bounds))
         waiting = list(self._uppers)
@@ -211,6 +213,8 @@ class _Closing:
         else:
             upper = self._least([u for u in self._uppers[variable] if type(u) is not Var])
         lowers = [self._placed.of(lower) for lower in self._lowers[variable] if not self._is_pending(lower)]
+        if variable in self._lengths and lowers:
+            return lowers[0]  # which is refused as a length, unless it is a number
         if upper.head is VALUE_HEAD or any(lower.head is VALUE_HEAD for lower in lowers):
             # No bound can be a value. A variable that is above one is that value, or else `Any`.
             is_that_value = any(bound in lowers for bound in self._uppers[variable] if type(bound) is Value)
@@ -250,6 +254,13 @@ class _Closing:
     def _loosened(self, uppers: list[Term]) -> list[Term]:
         affordable = [upper for upper in uppers[: tuning.FEW] if self._effort.can_afford_meet(upper, upper)]
         return [self._effort.widener.loosened(upper) for upper in affordable]
+
+
+def _sure_lengths(term: Term) -> set[Term | None]:
+    """Those of the term, and of the tuples among its fixed elements."""
+    if type(term) is not Tuple or not term.variables:
+        return set()
+    return {term.length}.union(*map(_sure_lengths, set(term.elements)))
 
 
 def has_one_subtype(term: Term) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple, Self, TypeGuard
 
 from .. import tuning
-from ..relation.loopholes import possible_kinds
+from ..relation.loopholes import may_be_of_kind, possible_kinds
 from ..relation.rules import is_minimum
 from ..solver import Bounds, Choice, Goal, Place, Scopes, Store
 from ..terms import intern
@@ -89,6 +89,9 @@ class Constraints(Store):
             self._pinned_by = {**self._pinned_by, alias: self._pinned_by.get(alias, 0) | self.reason}
             super().settle(alias, value)
         super().settle(variable, value)
+
+    def below_known(self, left: Term, right: Term) -> bool:
+        return super().below_known(left, right) or may_be_of_kind(left, right)
 
     def below_nominal(self, left: Data, right: Data, place: Place) -> bool:
         if left.head is TYPE_HEAD and right.head in KIND_HEADS:

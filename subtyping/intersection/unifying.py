@@ -22,6 +22,7 @@ from ..terms.builtins import KIND_HEADS, KINDS, upcast
 from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, may_be_diagonal
 from ..terms.nodes import CONCRETE, FLEXIBLE, SPLITS, Bound, Data, Term, Tuple, Union, Value, Var, Where
 from ..terms.occurrences import Usage
+from ..terms.substitution import keeps_declared_bounds
 from .closing import Solution, closed, has_one_subtype
 from .constraints import INSIDE, Ceiling, Constraints
 from .effort import Effort
@@ -128,6 +129,8 @@ class Meeting:
             # Equal parameters can be spelled either way, and the one with fewer unknowns says more.
             pairs = zip(left.parts, right.parts, strict=True)
             result = intern.data(left.head, tuple([min(pair, key=lambda part: len(part.variables)) for pair in pairs]))
+            if result not in (left, right) and not keeps_declared_bounds(result):
+                return []
         return [Alternative(result, after) for after in store.given(Goal(upcast(left, right.head), right, None))]
 
     def _is_own_type(self, variable: Var, store: Constraints) -> bool:

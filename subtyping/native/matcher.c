@@ -318,7 +318,7 @@ static Verdict choose(Match *match, Ref left, Path path, Ref right) {
     PyObject *members = GET(right.term, F_PARTS), *options[32];
     Py_ssize_t count = 0;
     /* Whether each option that fits some of an inner left fits all of it. */
-    bool takes_whole = true, is_divisible = number(left.term, F_FLAGS) & OPENS || has_choices(match->query, left);
+    bool takes_whole = !is(core(left.term), UNION), is_divisible = number(left.term, F_FLAGS) & OPENS || has_choices(match->query, left);
     Frame *rigid = variable(left);
     /* A variable fits a member as itself, or else piece by piece through its bound. */
     bool has_pieces = rigid && is_divisible;

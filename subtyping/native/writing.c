@@ -55,7 +55,7 @@ static void check_parameters(Pass *pass, PyObject *term, PyObject **parts) {
     for (Py_ssize_t n = 0; n < COUNT(GET(term, F_PARTS)); n++, declared = GET(declared, F_BODY)) {
         GIVE_UP_IF(!is(declared, WHERE));
         PyObject *lower = GET(declared, F_LOWER), *upper = GET(declared, F_UPPER), *given = parts[n];
-        if (is_loose(given) || !(is(AT(GET(term, F_PARTS), n), BOUND) || is(upper, TUPLE))) continue;
+        if (is_loose(given) || !(is_loose(AT(GET(term, F_PARTS), n)) || is_loose(lower) || is_loose(upper) || is(upper, TUPLE))) continue;
         if (lower == terms.bottom && (given == terms.bottom || upper == terms.any)) continue;
         GIVE_UP_IF(is_loose(lower) || is_loose(upper) || is(upper, TUPLE) || is(given, VALUE) || !holds(pass, given, upper) || !holds(pass, lower, given));
     }
@@ -116,7 +116,7 @@ static PyObject *wrapped(Pass *pass, PyObject *body, Cells *around, int outer) {
             body = upper;
             continue;
         }
-        GIVE_UP_IF(number(upper, F_FLAGS) & CONCRETE && uses_innermost(body, SURELY_ONCE));
+        GIVE_UP_IF(is(upper, VALUE) || (number(upper, F_FLAGS) & CONCRETE && uses_innermost(body, SURELY_ONCE)));
         GIVE_UP_IF((cell->is_diagonal && is_loose(upper)) || (upper == terms.bottom && uses_innermost(body, IN_TUPLE)));
         body = MAKE(make_where, written(pass, cell->lower, around), upper, body, GET(cell->binder, F_NAME));
         GIVE_UP_IF(number(body, F_USAGE) >= SOMETIMES_REPEATED && !cell->is_diagonal);

@@ -14,12 +14,13 @@ from ..dispatch.specificity import more_specific
 from ..dispatch.table import static_parameters
 from ..errors import SubtypingError
 from ..queries import is_subtype
+from ..relation.loopholes import parameters
 from ..relation.screens import clashes
 from ..terms import intern
 from ..terms.binding import open_binders, subterms, with_parts
 from ..terms.builtins import TYPEOF_BOTTOM
 from ..terms.intern import BOTTOM
-from ..terms.nodes import IRREGULAR, SPLITS, Bound, Data, Term, Tuple, Union, Var, Where
+from ..terms.nodes import IRREGULAR, SPLITS, Bound, Term, Tuple, Union, Var, Where
 from ..terms.occurrences import Usage
 from ..terms.storing import as_stored
 from .slips import SLIPS
@@ -63,10 +64,6 @@ def _members(nodes: list[Term]) -> list[Term]:
     return [member for node in nodes if type(node) is Union for member in node.parts]
 
 
-def _parameters(nodes: list[Term]) -> list[Term]:
-    return [part for node in nodes if type(node) is Data for part in node.parts]
-
-
 def _is_cover(left: Term, right: Term) -> bool:
     """Several unions in a tuple, against tuples of which none takes all, and one has the very union before another."""
     body = open_binders(left)[1]
@@ -81,7 +78,7 @@ def _is_cover(left: Term, right: Term) -> bool:
 
 def _where_we_say_yes(ours: list[Term], theirs: list[Term]) -> str | None:
     tuple_bounds = [node for node in theirs if type(node) is Where and node.upper.loose and type(node.upper) is Tuple]
-    hidden = [inner for part in _parameters(ours) for inner in subterms(part)]
+    hidden = [inner for part in parameters(ours) for inner in subterms(part)]
     if any(binder.usage == Usage.INVARIANT for binder in tuple_bounds):
         if any(type(node) is Union and sum(type(member) is Tuple for member in node.parts) > 1 for node in hidden):
             return "missed-value"
@@ -107,8 +104,8 @@ def specificity_departure(left: Term, right: Term) -> str | None:
     if stored != (left, right) and more_specific(*stored) != more_specific(left, right):
         return "inlined-bound"
     for side, other in stored, stored[::-1]:
-        hidden = [node for part in _parameters(subterms(side)) for node in subterms(part)]
-        if TYPEOF_BOTTOM in hidden and Bound in map(type, _parameters(subterms(other))):
+        hidden = [node for part in parameters(subterms(side)) for node in subterms(part)]
+        if TYPEOF_BOTTOM in hidden and Bound in map(type, parameters(subterms(other))):
             return "bottom-as-name"
     return next(filter(None, (departure(*pair, is_subtype(*pair)) for pair in [stored, stored[::-1]])), None)
 
@@ -139,7 +136,7 @@ def static_departure(call: Term, signature: Term) -> str | None:
 
 def _is_left_to_a_bound(signature: Term, defined: dict[Var, Term]) -> bool:
     """Whether a value of ours is only the least that some bound allows, where Julia may leave it undefined."""
-    inner = [node for part in _parameters(subterms(signature)) for node in subterms(part) if type(node) is Where]
+    inner = [node for part in parameters(subterms(signature)) for node in subterms(part) if type(node) is Where]
     if defined and any(binder.lower.loose or binder.upper.loose for binder in inner):
         return True
     floors = [
@@ -154,7 +151,7 @@ def _depends_on_a_member(call: Term, signature: Term) -> bool:
     nodes = subterms(signature)
     for union in [node for node in nodes if type(node) is Union and node.loose]:
         # Both here and in Julia, a bare variable is tried last.
-        is_parameter = union in _parameters(nodes)
+        is_parameter = union in parameters(nodes)
         members = [member for member in union.parts if (member.loose if is_parameter else type(member) is not Bound)]
         if len({_values(call, _replaced(signature, union, member, {})) for member in members} - {None}) > 1:
             return True

@@ -47,21 +47,21 @@ class MissedWhere(Reference):
         return (self.below if is_taken_whole else super().every_member)(left, right, place, environment)
 
     def below(self, left: Term, right: Term, place: Place, environment: Environment) -> Proofs:
-        known = intern.union([member for member in intern.members(right) if not member.flags & UNKNOWN])
-        if place.level > place.varargs.bit_count() and (left.flags & UNKNOWN or not self.holds(left, known)):
-            for variable in filter(_is_flexible, intern.members(right)):
-                hidden = _hidden_from(variable, left)
-                if left in hidden if _is_left_variable(left) else variable is right and _has_inside(left, hidden):
-                    return iter(())
+        is_in_parameter = place.level > place.varargs.bit_count()
+        for variable in filter(_is_flexible, intern.members(right)) if is_in_parameter else ():
+            hidden = _hidden_from(variable, left)
+            if left in hidden if _is_left_variable(left) else variable is right and _has_inside(left, hidden):
+                known = intern.union([member for member in intern.members(right) if not member.flags & UNKNOWN])
+                return super().below(left, known, place, environment)
         return super().below(left, right, place, environment)
 
 
 class MissedValue(Reference):
     """Julia puts no variable below a value: `Val{0} <: Val{T} where {S, T>:S}`."""
 
-    def add_upper(self, variable: Var, term: Term, environment: Environment) -> Proofs:
+    def add_upper(self, variable: Var, term: Term, place: Place, environment: Environment) -> Proofs:
         is_refused = type(term) is Value and variable.lower is not BOTTOM
-        return iter(()) if is_refused else super().add_upper(variable, term, environment)
+        return iter(()) if is_refused else super().add_upper(variable, term, place, environment)
 
 
 class BottomAsName(Reference):
@@ -90,7 +90,7 @@ def _is_plain(term: Term) -> bool:
 
 
 class OtherKind(Reference):
-    """Julia keeps one object for equal types, so in a parameter `Type{X}` may hold any spelling of X that came first."""
+    """Julia keeps one object for equal types, so a `Type{X}` in a parameter may hold another spelling of X."""
 
     def every_member(self, left: Term, right: Term, place: Place, environment: Environment) -> Proofs:
         kinds = possible_kinds(left.parts[0]) if is_type_of_type(left) else ()
@@ -137,15 +137,15 @@ class EscapingVariable(Reference):
 
 
 class UncheckedBound(Reference):
-    """Julia does not check a variable against the very type that is its bound: `Ref{Int} <: Ref{T} where Real<:T<:Int`."""
+    """Julia skips the check against the very type that is the bound: `Ref{Int} <: Ref{T} where Real<:T<:Int`."""
 
     def add_lower(self, variable: Var, term: Term, place: Place, environment: Environment) -> Proofs:
         is_skipped = term is variable.lower and self._is_empty(variable)
         return iter([environment]) if is_skipped else super().add_lower(variable, term, place, environment)
 
-    def add_upper(self, variable: Var, term: Term, environment: Environment) -> Proofs:
+    def add_upper(self, variable: Var, term: Term, place: Place, environment: Environment) -> Proofs:
         is_skipped = term is variable.upper and self._is_empty(variable)
-        return iter([environment]) if is_skipped else super().add_upper(variable, term, environment)
+        return iter([environment]) if is_skipped else super().add_upper(variable, term, place, environment)
 
     def _is_empty(self, variable: Var) -> bool:
         return bool((variable.lower.flags | variable.upper.flags) & UNKNOWN) or not self.holds(*variable.parts[:2])
@@ -157,12 +157,9 @@ class DroppedBound(Reference):
     (Box{Box{P}} where P) <: (Box{Union{Box{X}, Y}} where {X<:Int, Y})
     """
 
-    def consistent(self, home: Place, lower: tuple[Term, int], upper: Term, environment: Environment) -> Proofs:
-        for variable, bounds in environment.items():
-            has_other = any(map(_is_left_variable, bounds.uppers[1:]))
-            if bounds.home is home and upper is variable.upper and has_other:
-                return iter([environment])
-        return super().consistent(home, lower, upper, environment)
+    def consistent(self, variable: Var, lower: tuple[Term, int], upper: Term, environment: Environment) -> Proofs:
+        is_dropped = upper is variable.upper and any(map(_is_left_variable, environment[variable].uppers[1:]))
+        return iter([environment]) if is_dropped else super().consistent(variable, lower, upper, environment)
 
 
 class LooseLength(Reference):

@@ -224,7 +224,9 @@ class Functions:
             details = [f"{name} = {value}" if value else f"{name} is undefined" for name, value in values.items()]
             details += messages.why_it_wins(call, match.method, by_structure(rivals))
         departure = call_departure(call, [method.signature for method in rivals])
-        if departure := departure or (match and static_departure(call, match.method.signature)):
+        if match and not departure:
+            departure = static_departure(call, match.method.signature)
+        if departure:
             record["departure"] = departure
         record.setdefault("dispatch", "none")
         return Answer(text, match is not None, details, record, table.question("select", call)), match

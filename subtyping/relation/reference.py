@@ -46,6 +46,7 @@ class Bounds(NamedTuple):
     uppers: tuple[Term, ...]
     paths: frozenset[tuple[object, ...]] = frozenset()  # of its covariant uses, until there are two
     counted: tuple[Term, ...] = ()
+    sealed: tuple[Term, ...] = ()  # among the upper bounds
 
 
 Environment = Mapping[Var, Bounds]
@@ -145,11 +146,11 @@ class Reference(Meter):
             if type(right) is Var and right.role == FLEXIBLE:
                 goals.append(partial(self.add_lower, right, left, place))
             if type(left) is Var and left.role == FLEXIBLE:
-                goals.append(partial(self.add_upper, left, right))
+                goals.append(partial(self.add_upper, left, right, place))
             yield from all_of(goals, environment)
         elif type(left) is Where:
             yield from self.below(self.open(left, RIGID, place)[1], right, place, environment)
-        elif type(right) is Where:
+        elif type(right) is Where and not rules.goes_by_its_bound(left, right):
             yield from self.below_where(left, right, place, environment)
         elif type(left) is Var or type(right) is Var or type(right) is Union:
             if type(right) is Union and left.head is not VALUE_HEAD:  # a union holds types, and no value
@@ -218,23 +219,31 @@ class Reference(Meter):
         if len(bounds.paths) > 1 and may_be_diagonal(variable.usage, variable.lower):
             if not self.fits_diagonal(bounds):
                 return
-        goals = [partial(self.consistent, bounds.home, lower, upper) for upper in uppers]
+        goals = [partial(self.consistent, variable, lower, upper) for upper in uppers]
         yield from all_of(goals, {**environment, variable: bounds})
 
     def fits_diagonal(self, bounds: Bounds) -> bool:
         return rules.fits_one_concrete_type([term for term, _ in bounds.lowers], bounds.counted, self.equal)
 
-    def add_upper(self, variable: Var, term: Term, environment: Environment) -> Proofs:
+    def add_upper(self, variable: Var, term: Term, place: Place, environment: Environment) -> Proofs:
         bounds = environment[variable]
         self.spend((len(environment) + len(bounds.uppers)) // COPIES_PER_STEP)
-        if term in bounds.uppers[1:]:
+        is_sealed = rules.is_sealed(variable, term, place.level)
+        if term in (bounds.sealed if is_sealed else bounds.uppers[1:]):
             return iter([environment])
-        goals = [partial(self.consistent, bounds.home, lower, term) for lower in bounds.lowers]
-        return all_of(goals, {**environment, variable: bounds._replace(uppers=(*bounds.uppers, term))})
+        bounds = bounds._replace(
+            uppers=(*bounds.uppers, term), sealed=(*bounds.sealed, term) if is_sealed else bounds.sealed
+        )
+        goals = [partial(self.consistent, variable, lower, term) for lower in bounds.lowers]
+        return all_of(goals, {**environment, variable: bounds})
 
-    def consistent(self, home: Place, lower: tuple[Term, int], upper: Term, environment: Environment) -> Proofs:
+    def consistent(self, variable: Var, lower: tuple[Term, int], upper: Term, environment: Environment) -> Proofs:
         term, level = lower
-        place = home._replace(level=max(level, term.level, upper.level))
+        bounds = environment[variable]
+        if level > variable.level and upper in bounds.sealed:
+            level = upper.level + 1
+        upper = rules.as_upper_bound(variable, upper, term)
+        place = bounds.home._replace(level=max(level, term.level, upper.level))
         return self.every_member(term, upper, place, environment)
 
     def open(self, term: Where, role: int, place: Place) -> tuple[list[Var], Term]:

@@ -102,6 +102,17 @@ def unnarrowed(term: Term) -> Term:
     return rename(term, {variable: variable.origin for variable in term.variables if variable.origin})
 
 
+def goes_by_its_bound(left: Term, right: Term) -> bool:
+    """Whether a left variable hands this `where` on to its upper bound, unopened.
+
+    In `Box{Box{<:Box}} <: (Box{Box{<:T}} where T>:Box{Int})`, all that is below T must be below `Box`. Opened first,
+    that would be one `Box{S}` for all of T.
+    """
+    if type(left) is not Var or not left.upper.flags & UNKNOWN:
+        return False
+    return not right.variables or all(member.head for member in intern.members(intern.core(right)))
+
+
 def repeats_for(variable: Var, varargs: int) -> bool:
     """Whether one of the left Varargs at these levels, given as bits, lies inside the variable's scope."""
     return varargs >> variable.level > 1
@@ -128,6 +139,30 @@ def as_lower_bound(variable: Var, term: Term, varargs: int) -> Term:
     inside = subterms(term, lambda node: node.level > level and not (type(node) is Var and node.role == FLEXIBLE))
     hidden = [node for node in inside if type(node) is Var]
     return close_binders(outermost_first(hidden), term, keep_usage=True)
+
+
+def is_sealed(variable: Var, upper: Term, level: int) -> bool:
+    """Whether an upper bound, met at this level, has right variables that must each serve all that is below it.
+
+    In `Box{T} <: (Box{Box{S}} where S)` the bound `Box{S}` is met inside a parameter. One S must serve all of T,
+    so T cannot be the whole family `Box`. In `Tuple{T} <: (Tuple{Box{S}} where S)` it can.
+    """
+    return level > upper.level > variable.level and bool(upper.flags & UNKNOWN)
+
+
+def as_upper_bound(variable: Var, upper: Term, lower: Term) -> Term:
+    """`upper`, with its hidden left variables out of reach of the right variables in `lower`.
+
+    One value of T must be below `Box{R}` for every R. So if T is above `Box{S}`, then S cannot be chosen to be R.
+    """
+    if not (lower.flags & UNKNOWN and variable.level < min(lower.level, upper.level)):
+        return upper
+    deeper: dict[Var, Term] = {}
+    for old in outermost_first(upper.variables):
+        if old.role == RIGID and variable.level < old.level <= lower.level:
+            floor, ceiling = rename(old.lower, deeper), rename(old.upper, deeper)
+            deeper[old] = intern.variable(old.name, floor, ceiling, old.usage, RIGID, lower.level + 1, old.serial)
+    return rename(upper, deeper)
 
 
 def fits_one_concrete_type(

@@ -1,5 +1,7 @@
 """The values that a proof of `left <: right` gives to the right side's outer variables."""
 
+import itertools
+
 from ..relation.rules import unnarrowed
 from ..relation.screens import are_disjoint_by_name
 from ..terms import intern
@@ -59,9 +61,10 @@ def _value(store: Store, variable: Var) -> tuple[Term | None, bool]:
     lowers = [rename(term, store.settled) for term in (variable.lower, *[term for term, _ in bounds.lowers])]
     lowers = [unnarrowed(unpinned(term)) for term in lowers if term is not BOTTOM and not term.flags & UNKNOWN]
     if not lowers:
-        uppers = [variable.upper, *bounds.uppers]
-        empty = any(upper is BOTTOM or are_disjoint_by_name(upper, other) for upper in uppers for other in uppers)
-        return (BOTTOM, True) if empty else (None, False)
+        uppers = [intern.members(upper) for upper in (variable.upper, *bounds.uppers)]
+        pairs = [itertools.product(one, other) for one in uppers for other in uppers]
+        is_empty = any(all(itertools.starmap(are_disjoint_by_name, members)) for members in pairs)
+        return (BOTTOM, True) if is_empty else (None, False)
     if any(type(term) in (Value, Offset) for term in lowers):
         return lowers[0], not lowers[0].variables
     least = make_union(lowers)

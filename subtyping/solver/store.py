@@ -47,13 +47,14 @@ _BATCH: Final = 64
 class Bounds:
     """What is known of one right variable, beyond its declaration. Stores share it until one edits."""
 
-    __slots__ = ("counted", "lowers", "owner", "reason", "site", "uppers")
+    __slots__ = ("counted", "lowers", "owner", "reason", "sealed", "site", "uppers")
 
     def __init__(self, owner: object, model: Bounds | None = None) -> None:
         self.owner = owner
         # Each lower bound comes with the level for the variables that it binds. The values are reasons.
         self.lowers: dict[tuple[Term, int], int] = dict(model.lowers) if model else {}
         self.uppers: dict[Term, int] = dict(model.uppers) if model else {}
+        self.sealed: frozenset[Term] = model.sealed if model else frozenset()  # see `rules.is_sealed`
         self.counted: dict[Term, None] = dict(model.counted) if model else {}
         self.site: int = model.site if model else ROOT  # of its one covariant use, or MANY
         self.reason: int = model.reason if model else 0  # for all that the diagonal rule looks at
@@ -62,7 +63,7 @@ class Bounds:
         return [*[term for term, _ in self.lowers], *self.uppers]
 
     def key(self) -> object:
-        return frozenset(self.lowers), frozenset(self.uppers), frozenset(self.counted), self.site
+        return frozenset(self.lowers), frozenset(self.uppers), frozenset(self.counted), self.site, self.sealed
 
 
 NO_BOUNDS: Final = Bounds(None)
@@ -215,11 +216,11 @@ class Store:
         if self.optimistic and left.flags & CHOICES and not (type(left) is Tuple and type(right) in (Tuple, Where)):
             return not clashes(left, right)
         if not (left.flags | right.flags) & UNKNOWN and not (self.optimistic and left.flags & CHOICES):
-            return self.scopes.judge.holds(left, right)
+            return self.below_known(left, right)
         if type(right) is Var and right.role == FLEXIBLE:
             return self._below_variable(left, right, place)
         if type(left) is Var and left.role == FLEXIBLE:
-            return self._add_upper(left, right)
+            return self._add_upper(left, right, place)
         if type(left) is Data and type(right) is Data:
             return self.below_nominal(left, right, place)
         goal = below(left, right, place)
@@ -227,6 +228,9 @@ class Store:
             self._later.append((goal, self.reason))
             return True
         return not self._is_new(goal) or self.expand(goal)
+
+    def below_known(self, left: Term, right: Term) -> bool:
+        return self.scopes.judge.holds(left, right)
 
     def expand(self, goal: Goal) -> bool:
         """Applies the rule for the outermost shapes of a goal in which neither side is flexible."""
@@ -239,7 +243,7 @@ class Store:
             return self._push([below(member, right, place) for member in left.parts if member not in present])
         if type(left) is Where:
             return self._push([below(self.scopes.open(left, RIGID, goal)[1], right, place)])
-        if type(right) is Where:
+        if type(right) is Where and not rules.goes_by_its_bound(left, right):
             return self._below_where(goal, place)
         if type(left) is Var or type(right) is Var or type(right) is Union:
             return self.below_some(goal, self._ways(left, right, place))
@@ -341,7 +345,7 @@ class Store:
                 pieces = self.scopes.pieces(left, place.site, place.level)
                 return self._push([below(piece, variable, place) for piece in pieces])
         if type(left) is Var and left.role == FLEXIBLE:
-            self._add_upper(left, variable)
+            self._add_upper(left, variable, place)
         return self._add_lower(variable, rules.as_lower_bound(variable, left, place.varargs), place)
 
     def bounds_of(self, variable: Var) -> Bounds:
@@ -357,7 +361,7 @@ class Store:
 
     def _add_lower(self, variable: Var, term: Term, place: Place) -> bool:
         bounds = self.bounds.get(variable, NO_BOUNDS)
-        lower = term, variable.level + (place.level > variable.level and term.flags & OPENS != 0)
+        lower = term, variable.level + (place.level > variable.level and _may_open(term))
         changed = lower not in bounds.lowers
         if changed:
             bounds = self.edit(variable)
@@ -387,10 +391,14 @@ class Store:
         lowers = [variable.lower, *[term for term, _ in bounds.lowers]]
         return rules.fits_one_concrete_type(lowers, bounds.counted, self.scopes.judge.equal)
 
-    def _add_upper(self, variable: Var, term: Term) -> bool:
-        if term not in self.bounds.get(variable, NO_BOUNDS).uppers:
+    def _add_upper(self, variable: Var, term: Term, place: Place) -> bool:
+        bounds = self.bounds.get(variable, NO_BOUNDS)
+        is_sealed = rules.is_sealed(variable, term, place.level)
+        if term not in (bounds.sealed if is_sealed else bounds.uppers):
             bounds = self.edit(variable)
-            bounds.uppers[term] = self.reason
+            bounds.uppers[term] = bounds.uppers.get(term, 0) | self.reason
+            if is_sealed:
+                bounds.sealed |= {term}
             reached = self.bounds.get(term, NO_BOUNDS).lowers if type(term) is Var else ()
             lowers = [lower for lower in bounds.lowers if lower not in reached or type(lower[0]) is not Var]
             self.scopes.judge.spend(len(lowers) // 2 + len(bounds.lowers) // 32)
@@ -425,6 +433,9 @@ class Store:
             counts = upper.flags & COUNTS and type(upper) is not Var
             if not (counts or term.flags & OPENS) and not self._is_new((term, upper, level)):
                 return
+            if level > variable.level and upper in self.bounds_of(variable).sealed:
+                level = upper.level + 1
+            upper = rules.as_upper_bound(variable, upper, term)
             _, site, varargs, _ = self.scopes.homes[variable]
             goal = below(term, upper, Place(max(level, term.level, upper.level), site, varargs))
             self._now.append((goal, self.reason | reason))
@@ -432,6 +443,13 @@ class Store:
 
 def _is_flexible(term: Term) -> bool:
     return type(term) is Var and term.role == FLEXIBLE
+
+
+def _may_open(term: Term) -> bool:
+    """Whether a `where` may turn up in a covariant place of this left side."""
+    if term.flags & OPENS or not term.flags & UNKNOWN or type(term) is Data or _is_flexible(term):
+        return bool(term.flags & OPENS)
+    return any(variable.role == RIGID and variable.upper.flags & UNKNOWN for variable in term.variables)
 
 
 def _may_split(term: Term) -> bool:

@@ -105,6 +105,14 @@ def check_application(head: Head, arguments: Sequence[Term], name: str) -> None:
         _check_fields(*arguments)
 
 
+def keeps_declared_bounds(term: Data) -> bool:
+    try:
+        check_application(term.head, term.parts, term.head.name)
+    except InvalidType:
+        return False
+    return True
+
+
 def _check_fields(names: Term, types: Term) -> None:
     """Julia holds the two parameters of a `NamedTuple` to each other, which no bound says."""
     labels = names.python if type(names) is Value else None

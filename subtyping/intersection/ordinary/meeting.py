@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from ...errors import InvalidType
+from ...relation.loopholes import may_be_of_kind
 from ...relation.screens import are_disjoint_by_name
 from ...solver import Judge
 from ...terms import intern
@@ -266,8 +267,9 @@ class _Pass:
         if value[0] is BOTTOM or upper[0] is ANY:
             return
         if not ((value[0].loose or upper[0].loose) and cells_in([value, upper])):
-            if not self._judge.holds(written(value, []), written(upper, [])):
-                raise _Empty
+            low, high = written(value, []), written(upper, [])
+            if not self._judge.holds(low, high):
+                raise NotOrdinary if may_be_of_kind(low, high) else _Empty
         elif not self._is_surely_below(value, upper):
             name, members = value[0].head, intern.members(upper[0])
             if (

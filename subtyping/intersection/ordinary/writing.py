@@ -48,7 +48,7 @@ def _wrapped(body: Term, outer: list[Cell], own: list[Cell]) -> Term:
             body = upper if not body.index else give_up()
             continue
         # The general intersection has tighter spellings: with the bound for its variable, or with a `where` inside it.
-        if upper.flags & CONCRETE and body.uses.surely_once & 1:
+        if type(upper) is Value or (upper.flags & CONCRETE and body.uses.surely_once & 1):
             give_up()
         if cell.is_diagonal and upper.loose and any(inner.is_of_one_element() for inner in cells_in([*cell.uppers])):
             give_up()
@@ -114,12 +114,13 @@ def _tuple(elements: list[Term], tail: Term | None, length: Term | None) -> Term
 def _check_parameters(term: Data, parts: list[Term]) -> None:
     """A signature's variable may be wider than the declaration allows, which binds closed arguments only."""
     for declared, old, new in zip(term.head.parameters, term.parts, parts):
-        if new.loose or not (type(old) is Bound or type(declared.upper) is Tuple):
+        # The bound of a `NamedTuple`'s types is a tuple, and they must also fit its names.
+        rests_on_others = declared.lower.variables or declared.upper.variables or type(declared.upper) is Tuple
+        if new.loose or not (old.loose or rests_on_others):
             continue
         if declared.lower is BOTTOM and (new is BOTTOM or declared.upper is ANY):
             continue
-        # The bound of a `NamedTuple`'s types is a tuple, and they must also fit its names.
-        if not (declared.lower.variables or declared.upper.variables or type(declared.upper) is Tuple):
+        if not rests_on_others:
             check_arguments([declared], [new], term.head.name)
         elif any(part.loose for part in parts):
             give_up()

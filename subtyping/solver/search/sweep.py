@@ -155,7 +155,7 @@ class Sweep:
                 facts.append((variable, "==", store.settled[variable]))
             elif bounds := store.bounds.get(variable):
                 facts += [(variable, ">:", lower) for lower in bounds.lowers]
-                facts += [(variable, "<:", upper) for upper in bounds.uppers]
+                facts += [(variable, "sealed" if upper in bounds.sealed else "<:", upper) for upper in bounds.uppers]
                 facts += [(variable, "counts", term) for term in bounds.counted]
                 if bounds.counted:
                     facts.append((variable, "used"))
