@@ -12,7 +12,7 @@ from subtyping import Term, native
 
 from ..queries.alphabets import ALPHABETS
 from ..queries.enumeration import by_size
-from .against_julia import JuliaCheck, judge_warnings
+from .against_julia import JuliaCheck, judge_warnings, with_one_spelling
 from .checking import DECIDED_IN_C, MET_IN_C, Checker, Tally
 
 # A share is about this many pairs: it takes a minute at most, and its memory ends with it.
@@ -42,11 +42,12 @@ def check_share(share: Share) -> Tally:
         checker.check_row(row)
     if share.julia is not None:
         with contextlib.closing(JuliaCheck(alphabet, share.julia, checker.tally)) as julia:
-            julia.check_building(sorted(checker.results.difference(scope), key=str))
             if share.first == 0:
+                scope = with_one_spelling(scope)
                 julia.check_subtyping(scope)
                 julia.check_specificity(scope)
-                julia.check_calls(scope, checker.model.values)
+                julia.check_calls(scope, checker.model)
+            julia.check_building(sorted(checker.results.difference(scope), key=str))
     return checker.tally
 
 

@@ -36,17 +36,27 @@ def more_specific(
 def beats(solver: Solver, left: Term, right: Term) -> bool:
     verdict = _verdicts.get((left, right))
     if verdict is None:
-        stored = as_stored(left), as_stored(right)
-        if _unrelated(*stored, {}) or solver.holds(right, left):
-            verdict = False
-        else:
-            verdict = solver.holds(left, right) or _Comparison(solver).prefers(*stored)
-        _verdicts[left, right] = verdict
+        spelled = _respelled(solver, left), _respelled(solver, right)
+        verdict = _verdicts[left, right] = beats_as_spelled(solver, *spelled)
     return verdict
 
 
+def beats_as_spelled(solver: Solver, left: Term, right: Term) -> bool:
+    if _unrelated(left, right, {}) or solver.holds(right, left):
+        return False
+    return solver.holds(left, right) or _Comparison(solver).prefers(left, right)
+
+
+def _respelled(solver: Solver, signature: Term) -> Term:
+    """As Julia stores it, unless that changes its meaning."""
+    stored = as_stored(signature)
+    return stored if stored is signature or solver.equal(stored, signature) else signature
+
+
 def _unrelated(left: Term, right: Term, done: dict[tuple[Term, Term], bool]) -> bool:
-    """Whether the two plainly differ at some place. Lengths and declared supertypes do not count."""
+    """Whether the two plainly differ at some place. Lengths, declared supertypes and a left parameter `Type{Union{}}`
+    do not count.
+    """
     if left is right or ANY in (left, right):
         return False
     if (left, right) not in done:
@@ -74,7 +84,7 @@ def _differ(left: Term, right: Term, done: dict[tuple[Term, Term], bool]) -> boo
     firsts, seconds = (side.elements if type(side) is Tuple else side.parts for side in (left, right))
     for first, second in zip(firsts, seconds, strict=False):
         bare = any(side.head is None and type(side) not in (Union, Where) for side in (first, second))
-        if not bare and _unrelated(first, second, done):
+        if not (bare or (type(left) is Data and first is TYPEOF_BOTTOM)) and _unrelated(first, second, done):
             return True
     return False
 
@@ -153,7 +163,11 @@ class _Comparison:
 
     def _has_winner(self, members: tuple[Term, ...], other: Term, in_parameter: bool) -> bool:
         for member in members:
-            if self.prefers(member, other, in_parameter):
+            if in_parameter and member is TYPEOF_BOTTOM and is_type_of_type(row := self._body(other)):
+                # As a member of a union it has no privilege, and is compared by its parameter.
+                if self.prefers(BOTTOM, row.parts[0], True):
+                    return True
+            elif self.prefers(member, other, in_parameter):
                 return True
         return False
 
@@ -197,6 +211,8 @@ class _Comparison:
     def _parameter_vote(self, left: Term, right: Term) -> int:
         """1 if the left parameter is the more specific, -1 if the right is, and otherwise 0."""
         for vote, one, other in (1, left, right), (-1, right, left):
+            if one is TYPEOF_BOTTOM and type(other) is Var and other.upper is not BOTTOM:
+                return vote
             if self.prefers(one, other, True) and (type(one) is Var or not one.variables or other.variables):
                 return vote
         closer = bool(right.variables) - bool(left.variables)

@@ -10,17 +10,17 @@ from collections.abc import Iterable
 from typing import Final
 
 from ..dispatch.indexed import with_engine
-from ..dispatch.specificity import more_specific
+from ..dispatch.specificity import beats_as_spelled, more_specific
 from ..dispatch.table import static_parameters
 from ..errors import SubtypingError
 from ..queries import is_subtype
 from ..relation.loopholes import parameters
 from ..relation.screens import clashes
+from ..solver import Solver, current_solver
 from ..terms import intern
 from ..terms.binding import open_binders, subterms, with_parts
-from ..terms.builtins import TYPEOF_BOTTOM
 from ..terms.intern import BOTTOM
-from ..terms.nodes import IRREGULAR, SPLITS, Bound, Term, Tuple, Union, Var, Where
+from ..terms.nodes import CONCRETE, IRREGULAR, SPLITS, Bound, Term, Tuple, Union, Value, Var, Where
 from ..terms.occurrences import Usage
 from ..terms.storing import as_stored
 from .slips import SLIPS
@@ -36,11 +36,7 @@ def departure(left: Term, right: Term, holds: bool) -> str | None:
     stored = as_stored(left), as_stored(right)
     if stored != (left, right) and is_subtype(*stored) != holds:
         return "inlined-bound"
-    # Of two equal types Julia keeps the one that it met first, so it may hold either spelling.
-    names = (
-        find(*pair, holds) for pair in dict.fromkeys([stored, (left, right)]) for find in (_by_shape, _by_a_bent_rule)
-    )
-    return next(filter(None, names), None)
+    return _by_shape(*stored, holds) or _by_a_bent_rule(*stored, holds)
 
 
 def _by_a_bent_rule(left: Term, right: Term, holds: bool) -> str | None:
@@ -98,16 +94,28 @@ def _where_we_say_no(ours: list[Term], theirs: list[Term]) -> str | None:
     return None
 
 
+class _Departing(Solver):
+    """Gives the other answer wherever Julia may, and keeps the name of the first such departure."""
+
+    name: str | None = None
+
+    def holds(self, left: Term, right: Term) -> bool:
+        ours = current_solver().holds(left, right)
+        name = None if Value in (type(left), type(right)) else departure(left, right, ours)
+        self.name = self.name or name
+        return ours != bool(name)
+
+    def equal(self, left: Term, right: Term) -> bool:
+        return self.holds(left, right) and self.holds(right, left)
+
+
 def specificity_departure(left: Term, right: Term) -> str | None:
-    """Specificity starts from `<:` in both directions, on the types as they are stored."""
-    stored = as_stored(left), as_stored(right)
-    if stored != (left, right) and more_specific(*stored) != more_specific(left, right):
-        return "inlined-bound"
-    for side, other in stored, stored[::-1]:
-        hidden = [node for part in parameters(subterms(side)) for node in subterms(part)]
-        if TYPEOF_BOTTOM in hidden and Bound in map(type, parameters(subterms(other))):
-            return "bottom-as-name"
-    return next(filter(None, (departure(*pair, is_subtype(*pair)) for pair in [stored, stored[::-1]])), None)
+    """Specificity rests on `<:`, so it is worked out again with each answer that Julia may give instead."""
+    if not (left.flags | right.flags) & IRREGULAR:
+        return None
+    engine = _Departing()
+    is_turned = beats_as_spelled(engine, as_stored(left), as_stored(right)) != more_specific(left, right)
+    return (engine.name or "inlined-bound") if is_turned else None
 
 
 def call_departure(call: Term, signatures: Iterable[Term]) -> str | None:
@@ -118,7 +126,16 @@ def call_departure(call: Term, signatures: Iterable[Term]) -> str | None:
         (departure(call, signature, holds) for signature, holds in fits.items()),
         itertools.starmap(specificity_departure, itertools.combinations(applicable, 2)),
     )
-    return next(filter(None, names), None)
+    is_respelled = any(_has_twin(call, signature) for signature in applicable)
+    return next(filter(None, names), "respelled" if is_respelled else None)
+
+
+def _has_twin(call: Term, signature: Term) -> bool:
+    """Whether a concrete argument fits only as `Union{Int, T} where T` equals `Any`. Julia's table goes by hashes."""
+    pairs = zip(intern.core(call).parts, intern.core(signature).parts, strict=False)
+    twins = [pair for pair in pairs if pair[0] is not pair[1] and pair[0].flags & pair[1].flags & CONCRETE]
+    inner = [part for pair in twins for side in pair for part in parameters(parameters(subterms(side)))]
+    return any(Bound in map(type, _members(subterms(part))) for part in inner)
 
 
 def static_departure(call: Term, signature: Term) -> str | None:

@@ -4,17 +4,16 @@ If bending a rule changes the answer to a question, Julia may well give that oth
 algorithm, so it may also not. docs/semantics.md has the evidence for each.
 """
 
+from collections.abc import Iterator
 from typing import Final, TypeGuard
 
 from ..relation import rules
-from ..relation.loopholes import possible_kinds
 from ..relation.reference import Bounds, Environment, Place, Proofs, Reference
 from ..terms import intern
 from ..terms.binding import subterms
-from ..terms.builtins import TYPEOF_BOTTOM, is_type_of_type, kind_of
+from ..terms.builtins import TYPEOF_BOTTOM, is_type_of_type
 from ..terms.intern import BOTTOM
-from ..terms.nodes import FLEXIBLE, RIGID, UNKNOWN, Data, Offset, Term, Tuple, Union, Value, Var, Where
-from ..terms.occurrences import Usage
+from ..terms.nodes import CONCRETE, FLEXIBLE, RIGID, UNKNOWN, Data, Offset, Term, Tuple, Union, Value, Var, Where
 
 
 def _hidden_from(variable: Var, term: Term) -> set[Var]:
@@ -26,6 +25,19 @@ def _has_inside(term: Term, hidden: set[Var]) -> bool:
     """Whether one of them is inside a parameter or an element, and not just a member of a union or a bound."""
     nodes = subterms(term, lambda node: type(node) is not Var)
     return any(type(node) in (Data, Tuple) and not hidden.isdisjoint(node.variables) for node in nodes)
+
+
+def _is_written_inside(term: Term, hidden: set[Var]) -> bool:
+    """As `_has_inside`, but the bounds of a `where` do not count, however deep that stands."""
+    if type(term) is Where:
+        return _is_written_inside(term.body, hidden)
+    is_direct = type(term) in (Data, Tuple) and not hidden.isdisjoint(term.parts)
+    return is_direct or (type(term) is not Var and any(_is_written_inside(part, hidden) for part in term.parts))
+
+
+def _is_roomy(variable: Var) -> bool:
+    """Whether its declared bounds leave room for a value that is not known."""
+    return not (variable.lower.head or variable.upper.flags & CONCRETE or variable.upper is BOTTOM)
 
 
 def _is_flexible(term: Term) -> TypeGuard[Var]:
@@ -89,24 +101,19 @@ def _is_plain(term: Term) -> bool:
     return type(term) is Data and not term.variables
 
 
-class OtherKind(Reference):
-    """Julia keeps one object for equal types, so a `Type{X}` in a parameter may hold another spelling of X."""
-
-    def every_member(self, left: Term, right: Term, place: Place, environment: Environment) -> Proofs:
-        kinds = possible_kinds(left.parts[0]) if is_type_of_type(left) else ()
-        if len(kinds) > 1 and right in kinds:
-            return iter([environment] if kind_of(left.parts[0]) is not right else [])
-        return super().every_member(left, right, place, environment)
-
-
 class ValueInUnion(Reference):
     """Only Julia's quick test knows that a union holds no value, and a union on the left gets past that test."""
 
-    def holds(self, left: Term, right: Term) -> bool:
-        return type(left) is Union and super().holds(left, right)
+    _has_met_union = False
+
+    def members(self, term: Term, place: Place) -> Iterator[Term]:
+        self._has_met_union |= type(term) is Union and not place.level
+        return super().members(term, place)
 
     def same(self, left: Term, right: Term, environment: Environment) -> Proofs:
-        is_taken = type(left) is Value and type(right) is Union and all(map(_is_flexible, right.parts))
+        is_taken = (
+            self._has_met_union and type(left) is Value and type(right) is Union and all(map(_is_flexible, right.parts))
+        )
         return iter([environment]) if is_taken else super().same(left, right, environment)
 
 
@@ -117,8 +124,12 @@ class LaxDiagonal(Reference):
     """
 
     def fits_diagonal(self, bounds: Bounds) -> bool:
-        lowers = [rules.unnarrowed(term) for term, _ in bounds.lowers]
-        tops = [top for top in lowers if type(top) is Var and top.role == RIGID and top.usage > Usage.ONCE]
+        lowers = [rules.unnarrowed(term) for term, _ in bounds.lowers if not term.flags & UNKNOWN]
+        tops = [
+            top
+            for top in lowers
+            if type(top) is Var and top.role == RIGID and intern.may_be_diagonal(top.usage, top.lower)
+        ]
         return any(all(self.holds(term, top) for term in lowers) for top in tops) or super().fits_diagonal(bounds)
 
 
@@ -130,8 +141,8 @@ class EscapingVariable(Reference):
 
     def same(self, left: Term, right: Term, environment: Environment) -> Proofs:
         for variable, value in (left, right), (right, left):
-            if _is_flexible(variable) and type(value) in (Union, Where) and (hidden := _hidden_from(variable, value)):
-                if not _has_inside(value, hidden):
+            if _is_flexible(variable) and type(value) is not Var and (hidden := _hidden_from(variable, value)):
+                if _is_roomy(variable) and not _is_written_inside(value, hidden):
                     return iter([environment])
         return super().same(left, right, environment)
 
@@ -166,7 +177,8 @@ class LooseLength(Reference):
     """Julia does not tie a length to another that differs from it by a constant."""
 
     def same(self, left: Term, right: Term, environment: Environment) -> Proofs:
-        has_offset = type(left) is Offset and _is_flexible(right)
+        lowers = environment[right].lowers[1:] if _is_flexible(right) else ()
+        has_offset = type(left) is Offset and any(term is left.base for term, _ in lowers)
         return iter([environment]) if has_offset else super().same(left, right, environment)
 
 
@@ -175,12 +187,10 @@ SLIPS: Final[dict[bool, dict[type[Reference], str]]] = {
     True: {
         MissedWhere: "missed-value",
         MissedValue: "missed-value",
-        OtherKind: "respelled",
         BottomAsName: "bottom-as-name",
         StrictDiagonal: "kind-of-variable",
     },
     False: {
-        OtherKind: "respelled",
         ValueInUnion: "value-in-union",
         LaxDiagonal: "lax-diagonal",
         EscapingVariable: "escaping-variable",

@@ -28,6 +28,7 @@ from ..terms.nodes import (
     Term,
     Tuple,
     Union,
+    Value,
     Var,
     Where,
 )
@@ -143,7 +144,7 @@ def _below(
         return left is BOTTOM
     if type(left) is Union and len(left.parts) <= tuning.SCREENED_WIDTH and left.size <= tuning.MATCHED_SIZE:
         return None if all(_may_fit(judge, member, right, scope, state, in_bound) for member in left.parts) else False
-    if type(right) is not Union or left.flags & (CHOICES | OPENS):
+    if type(right) is not Union or type(left) is Value or left.flags & (CHOICES | OPENS):
         return None
     possible = [member for member in right.parts if not clashes(left, member)]
     for member in possible:

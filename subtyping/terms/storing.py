@@ -5,7 +5,7 @@ As Julia builds a parameter, it replaces a variable that says no more than its b
     Tuple{Tuple{T, Int} where T}    is stored as    Tuple{Tuple{Any, Int}}
 
 The two are equal, and we keep the first. But specificity and static parameters go by the way a type is written,
-and so at times does Julia's `<:`.
+and so at times does Julia's `<:`. And the two are not always equal: `Box{>:T} where T>:Int` becomes `Box{>:Any}`.
 """
 
 from typing import Final
@@ -32,11 +32,22 @@ def as_stored(term: Term, is_parameter: bool = False) -> Term:
     return _stored[key]
 
 
+def _as_argument(term: Term) -> Term:
+    """One that equals a bare name, as `Box{<:T} where T` does, is stored as that name."""
+    head = intern.members(intern.core(term))[0].head if type(term) is Where and not term.variables else None
+    if head and Services.is_subtype(head.wrapper, term) and Services.is_subtype(term, head.wrapper):
+        return head.wrapper
+    return as_stored(term, True)
+
+
 def _may_change(term: Term, is_parameter: bool) -> bool:
     outermost = term.core if type(term) is Where and not is_parameter else term
     bounds = [bound for variable in open_binders(term)[0] for bound in variable.parts] if outermost is not term else []
     nodes = [node for part in (outermost, *bounds) for node in subterms(part, lambda n: bool(n.flags & IRREGULAR))]
-    return any(type(node) is Where and (node.usage != Usage.INVARIANT or node.lower is node.upper) for node in nodes)
+    binders = [node for node in nodes if type(node) is Where]
+    return any(
+        node.usage != Usage.INVARIANT or node.lower is node.upper or type(node.core) is Union for node in binders
+    )
 
 
 def _rebuilt(term: Term, is_parameter: bool) -> Term:
@@ -44,11 +55,9 @@ def _rebuilt(term: Term, is_parameter: bool) -> Term:
         return make_union([as_stored(member, is_parameter) for member in term.parts])
     if type(term) is Tuple:
         rest = Vararg(as_stored(term.tail, True), term.length) if term.tail else None
-        return make_tuple([as_stored(element, True) for element in term.elements], rest)
+        return make_tuple(list(map(_as_argument, term.elements)), rest)
     if type(term) is Data:
-        return intern.data(term.head, tuple([as_stored(part, term.head is not TYPE_HEAD) for part in term.parts]))
-    if is_parameter and term.head and not term.variables and Services.is_subtype(term.head.wrapper, term):
-        return term.head.wrapper
+        return intern.data(term.head, tuple(map(as_stored if term.head is TYPE_HEAD else _as_argument, term.parts)))
     variables, body = open_binders(term)
     renewed: dict[Var, Var] = {}
     for old in variables:
@@ -66,7 +75,7 @@ def _inlined(variable: Var, body: Term) -> Term | None:
     if variable.lower is not variable.upper and (uses is None or (uses > 1 and not variable.upper.flags & CONCRETE)):
         return None
     try:
-        return as_stored(Substitution({variable: variable.upper}).of(body), True)
+        return Substitution({variable: variable.upper}).of(body)
     except InvalidType:
         return None
 
@@ -78,8 +87,7 @@ def _covariant_uses(variable: Var, term: Term, done: dict[Term, int | None]) -> 
     if term not in done:
         counts = [_covariant_uses(variable, part, done) for part in term.parts]
         is_length = type(term) is Tuple and term.length is variable
-        is_floor = type(term) is Where and counts[0]
-        if None in counts or is_length or is_floor or (type(term) is Data and any(counts)):
+        if None in counts or is_length or (type(term) is Data and any(counts)):
             done[term] = None
         else:
             repeated = counts[len(term.elements) :] if type(term) is Tuple else []
