@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, Final
 
 import subtyping
+from subtyping import native
 
 from ..errors import UsageError
-from ..queries.families import DISPATCH, INTERSECT, Query
+from ..queries.families import DISPATCH, INTERSECT, SUBTYPE, Query, universe_of
 from ..results.corpus import Entry, write_entry
 from ..results.findings import WRONG_ANSWER, Finding
 from ..targets import engines
@@ -26,6 +27,17 @@ def _run(query: Query) -> dict[str, Any]:
     return reply | {"answer": not dispatch_fault(query, reply["selected"])} if query.operation == DISPATCH else reply
 
 
+def _native_answer(query: Query) -> bool | None:
+    """A query that counts its steps stays in Python, so the C is asked apart. None if it hands the case back."""
+    if query.operation not in (SUBTYPE, INTERSECT):
+        return None
+    left, right = map(universe_of(query.universe, query.declarations).parse, (query.left, query.right))
+    if query.operation == SUBTYPE:
+        return native.decide(left, right)
+    met = native.meet(left, right)
+    return met is not subtyping.BOTTOM if met else None
+
+
 def replay(entry: Entry) -> Iterator[str]:
     """Runs an entry on the solver, and says what is wrong with each case that fails."""
     for case in entry.cases:
@@ -39,6 +51,8 @@ def replay(entry: Entry) -> Iterator[str]:
             raise UsageError(f"{entry.path}: {place}{error}") from None
         if reply["answer"] != case.answer:
             yield f"{place}the answer is {json.dumps(reply['answer'])}, and should be {json.dumps(case.answer)}"
+        if _native_answer(case.family.at(case.n)) not in (None, case.answer):
+            yield f"{place}the native path's answer should be {json.dumps(case.answer)}"
         if reply.get("keeps_witness") is False:
             yield f"{place}the intersection loses the witness"
         # An entry for dispatch that has only the slack as its bound was written with no count of steps.

@@ -43,7 +43,7 @@ _OPTIONS: Final = {
     "--using": _option(
         "take the types and methods of a package, or of an export", "PACKAGE", action="append", default=[]
     ),
-    "--steps": _option("the budget of each query (default: %(default)s)", "N", type=int, default=DEFAULT_STEPS),
+    "--steps": _option(f"the budget of each query (default: {DEFAULT_STEPS})", "N", type=int),
     "--explain": _option("give the reasons for each answer"),
     "--format": _option("by default that of --out, or else svg", "{svg,dot}", choices=["svg", "dot"]),
     "--out": _option("where to write", "FILE", type=Path),

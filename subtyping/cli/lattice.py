@@ -16,7 +16,7 @@ _CHARACTER, _LINE, _PADDING, _GAP, _ROW_GAP = 7.9, 18, 10, 18, 46
 _LABEL_WIDTH: Final = 90
 
 
-def hasse_diagram(types: list[Term], budget: Budget) -> networkx.DiGraph[int]:
+def hasse_diagram(types: list[Term], budget: Budget | None) -> networkx.DiGraph[int]:
     """Edges run from a type to those just below it. Equal types share a node, whose `labels` name them."""
     types = list(dict.fromkeys(types))
     order: networkx.DiGraph[int] = networkx.DiGraph()

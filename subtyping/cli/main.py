@@ -37,7 +37,9 @@ class _Session:
 
     def __init__(self, options: _Options) -> None:
         self._options, self.universe = options, Universe.julia()
-        self.questions = Questions(self.universe, Budget(options.steps))
+        # With no budget of its own, a query takes the native path where it can. Its explanation never does.
+        self.budget = None if options.steps is None else Budget(options.steps)
+        self.questions = Questions(self.universe, self.budget)
         self._exports = packages.exports_of(options.using, options)
         self._asker = None
         if options.julia is not None:
@@ -56,7 +58,7 @@ class _Session:
     def program(self) -> "Program":
         from ..reading.program import Program  # loads the grammar, which a plain question does not need
 
-        program = Program(self.universe, Budget(self._options.steps))
+        program = Program(self.universe, self.budget)
         program.functions.exported = [method for export in self._exports for method in export.methods]
         return program
 
@@ -139,7 +141,8 @@ def _lattice(words: list[str], options: _Options) -> int:
 
     if not words:
         raise UsageError("`lattice` takes one or more types, each in quotes")
-    diagram = lattice.hasse_diagram(list(map(_Session(options).universe.parse, words)), Budget(options.steps))
+    session = _Session(options)
+    diagram = lattice.hasse_diagram(list(map(session.universe.parse, words)), session.budget)
     suffix = options.out.suffix.lower() if options.out else ""
     if not options.format and suffix not in _FORMATS:
         raise UsageError(f"cannot draw a {suffix} file; name a .svg or .dot file, or give --format")

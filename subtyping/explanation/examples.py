@@ -26,6 +26,7 @@ _MAX_NESTING: Final = 3
 _EXTRA_LENGTHS: Final = 4
 _FEW_VARIABLES: Final = 6
 _COUNT_NAMES: Final = ("N", "M", "L")
+_MEMORIES: Final = (("Core", "GenericMemory"), ("Core", "GenericMemoryRef"))
 _FAMILIAR: Final = ("Int64", "Float64", "String", "Bool", "Nothing", "Char", "Symbol", "UInt8", "Array", "Dict")
 
 
@@ -178,6 +179,9 @@ class Examples:
             yield from numbers
         if unbounded and binder.name == "names":  # of a NamedTuple, which takes nothing else
             yield from [values.from_python(tuple("abc"[:count])) for count in (1, 2, 3, 0)]
+        if unbounded and type(binder) is Where and (required := self._required_value(binder)):
+            yield required
+            return
         concrete: list[Term] = []
         for sample in itertools.islice(self._samples(binder.upper, 3 * (nesting < _MAX_NESTING), nesting + 1), 3):
             concrete.append(sample)
@@ -185,6 +189,16 @@ class Examples:
         joins = [make_union([binder.lower, sample]) for sample in concrete] + [make_union(concrete[:2])]
         others = [binder.upper, binder.lower, *joins, *self._mentioned, *(numbers + self._values if unbounded else ())]
         yield from [argument for argument in dict.fromkeys(others) if argument not in concrete]
+
+    def _required_value(self, binder: Where) -> Term | None:
+        """Julia builds a `GenericMemory` only with a symbol and an address space. `Memory` has the usual ones."""
+        variables, body = open_binders(binder)
+        for node in subterms(body, lambda node: variables[0] in node.variables):
+            if type(node) is Data and node.head.path in _MEMORIES and variables[0] in node.parts:
+                usual = self._scope.find(("Memory",))
+                given = intern.core(usual).parts[node.parts.index(variables[0])] if isinstance(usual, Term) else None
+                return given if type(given) is Value else None
+        return None
 
     def _is_count(self, binder: Where | Var) -> bool:
         if type(binder) is not Where:

@@ -298,7 +298,7 @@ static Ref settled(Pass *pass, Ref one, Ref other) {
 
 static void require_below(Pass *pass, Ref value, Ref upper) {
     if (value.term == terms.bottom || upper.term == terms.any) return;
-    GIVE_UP_IF(GET(value.term, F_HEAD) == terms.type_head && !is(AT(GET(core(value.term), F_PARTS), 0), DATA));
+    GIVE_UP_IF(GET(value.term, F_HEAD) == terms.type_head && (is_kind(upper.term) || is(upper.term, UNION)));
     if (!has_cells(pass, value, upper)) EMPTY_IF(!holds(pass, as_closed(pass, value), as_closed(pass, upper)));
     else if (!is_surely_below(pass, value, upper)) {
         GIVE_UP_IF(!is(value.term, DATA) || may_name_types(value.term) || !optional(upper.term, F_HEAD));

@@ -52,10 +52,12 @@ static PyObject *tuple_of(Pass *pass, PyObject **elements, Py_ssize_t count, PyO
 
 static void check_parameters(Pass *pass, PyObject *term, PyObject **parts) {
     PyObject *declared = GET(GET(term, F_HEAD), F_WRAPPER);
+    bool is_closed = true;
+    for (Py_ssize_t n = 0; n < COUNT(GET(term, F_PARTS)); n++) is_closed &= !is_loose(parts[n]);
     for (Py_ssize_t n = 0; n < COUNT(GET(term, F_PARTS)); n++, declared = GET(declared, F_BODY)) {
         GIVE_UP_IF(!is(declared, WHERE));
         PyObject *lower = GET(declared, F_LOWER), *upper = GET(declared, F_UPPER), *given = parts[n];
-        if (is_loose(given) || !(is_loose(AT(GET(term, F_PARTS), n)) || is_loose(lower) || is_loose(upper) || is(upper, TUPLE))) continue;
+        if (is_loose(given) || !(is_loose(AT(GET(term, F_PARTS), n)) || (is_closed && (is_loose(lower) || is_loose(upper) || is(upper, TUPLE))))) continue;
         if (lower == terms.bottom && (given == terms.bottom || upper == terms.any)) continue;
         GIVE_UP_IF(is_loose(lower) || is_loose(upper) || is(upper, TUPLE) || is(given, VALUE) || !holds(pass, given, upper) || !holds(pass, lower, given));
     }

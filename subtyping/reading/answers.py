@@ -65,7 +65,7 @@ def _ties_places(binder: Where) -> bool:
 
 
 class Questions:
-    def __init__(self, universe: Universe, budget: Budget) -> None:
+    def __init__(self, universe: Universe, budget: Budget | None) -> None:
         self.universe, self.budget = universe, budget
         # The types that the statement in hand has worked out, each with the answer to give if it stands alone.
         self.results: dict[Term, Answer] = {}
@@ -90,6 +90,7 @@ class Questions:
             raise InvalidType("whether two equal types are `===` depends on how Julia stores them; use `==`")
         relation = _IDENTITIES.get(relation, relation)
         found = explain(*(failing or pairs[0]), universe=self.universe, budget=self.budget)
+        assert found.holds == (failing is None), "the native path and the explanation differ"
         holds = found.holds != (relation in ("!=", "≠"))
         whole = [line.strip() for line in str(found).splitlines()] if failing else []
         record = {"left": str(left), "relation": relation, "right": str(right), "answer": holds}

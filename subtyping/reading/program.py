@@ -48,7 +48,7 @@ class Refusal(ParseError):
 
 
 class Program:
-    def __init__(self, universe: Universe, budget: Budget, origin: Universe | None = None) -> None:
+    def __init__(self, universe: Universe, budget: Budget | None, origin: Universe | None = None) -> None:
         """With `origin`, the program is a set of declarations on trial for that universe."""
         self.universe, self.origin, self.is_declaring = universe, scope_of(origin or universe), origin is not None
         self.names, self.functions = Names(scope_of(universe)), Functions(universe)

@@ -55,5 +55,5 @@ def loophole(left: Term, right: Term) -> str | None:
             return "kinds"
     if any(type(part) is Bound for part in parameters(ours)):
         if any(type(part) is Union and not any(member.head for member in part.parts) for part in parameters(theirs)):
-            return "values"
+            return "union-of-variables"
     return None

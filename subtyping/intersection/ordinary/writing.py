@@ -116,7 +116,7 @@ def _check_parameters(term: Data, parts: list[Term]) -> None:
     for declared, old, new in zip(term.head.parameters, term.parts, parts):
         # The bound of a `NamedTuple`'s types is a tuple, and they must also fit its names.
         rests_on_others = declared.lower.variables or declared.upper.variables or type(declared.upper) is Tuple
-        if new.loose or not (old.loose or rests_on_others):
+        if new.loose or not (old.loose or (rests_on_others and not any(part.loose for part in parts))):
             continue
         if declared.lower is BOTTOM and (new is BOTTOM or declared.upper is ANY):
             continue
