@@ -7,7 +7,7 @@ from .errors import InvalidType, LimitReached, Undecided
 from .stack import with_deep_stack
 from .syntax.evaluator import Evaluator, bind_named
 from .syntax.pasted import read_type
-from .syntax.universe import Universe, chosen, reading, scope_of
+from .syntax.universe import Universe, chosen, from_text, scope_of
 from .terms import values
 from .terms.binding import outermost_first
 from .terms.build import Vararg, check_length, make_tuple, make_union, make_variable
@@ -32,7 +32,7 @@ def term_of(given: Parameter, universe: Universe | None) -> Term:
         tree, text = read_type(given)
         return Evaluator(scope_of(universe), text).term(tree)
 
-    return reading(given, read)
+    return from_text(given, read)
 
 
 def building(work: Callable[[], Term]) -> Term:

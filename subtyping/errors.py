@@ -27,3 +27,7 @@ class FileError(SubtypingError):
 
 class UsageError(SubtypingError):
     """A bad argument of a command, or a program that it cannot use."""
+
+
+class Unknowable(InvalidType):
+    """Only running the program would tell. Any other `InvalidType` is an error in Julia too."""

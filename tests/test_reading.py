@@ -9,7 +9,7 @@ from support import ROOT, run_julia, run_python
 
 from subtyping import Budget, InvalidType, Universe, explain, is_subtype
 from subtyping.cli.main import main
-from subtyping.reading.functions import INHERITED_CONSTRUCTORS
+from subtyping.questions.functions import INHERITED_CONSTRUCTORS
 from subtyping.reading.program import Program
 
 QUESTIONS = ROOT / "tests" / "data" / "questions.jl"
@@ -89,7 +89,7 @@ def test_every_question_is_answered():
         ("A = Int\nA = (Bool,\nB = Int\nA <: Real\nB <: Real", [2, 4, "true"]),
         ("module M\nexport # these\n  B # and no more\nx = ) (\nstruct B end\nend\nusing .M\nB <: Any", [4, "true"]),
         ("import Base:\n  size,\n  |\nx = ) (\nstruct A end\nsize(::A) = 0\nBase.size(A())", [4, "selected"]),
-        ("A = Int\ng() = setglobal!(Main, :A, String)\ng()\nA <: Real", [3, 4]),
+        ("A = Int\ng() = setglobal!(Main, :A, String)\ng()\nA <: Real", ["selected", 4]),
         ("Set <: AbstractSet\nstruct Set end\nSet <: AbstractSet", ["true", "false"]),
         ("f = (x::Int, y=1) -> x\nf(1)\nf(1.0)\nf(1, 2, 3)", ["selected", "none", "none"]),
         ("A = Int\ng = () -> (global A = String)\ng()\nA <: Real", [3, 4]),

@@ -17,7 +17,7 @@ from ..syntax.pasted import read_type
 from ..syntax.printer import show_qualified
 from ..syntax.scope import julia_library
 from ..syntax.tree import WhereClause
-from ..syntax.universe import Universe, reading, scope_of
+from ..syntax.universe import Universe, from_text, scope_of
 from ..terms.nodes import Term
 from .ambiguities import Judge, described, is_ambiguous, share_a_call
 from .findings import AMBIGUITIES, PARAMETERS, PIRACY, SLOW, Audit, Finding, Pirate, Undefined
@@ -40,7 +40,7 @@ class _Table:
         # The package's own come last, so that they replace an equivalent signature as they do in Julia.
         for exported in sorted(new, key=lambda method: bool(method.own)):
             try:
-                signature, used, idle = reading(exported.signature, partial(_read, exported.signature, self.universe))
+                signature, used, idle = from_text(exported.signature, partial(_read, exported.signature, self.universe))
                 self.methods[exported], self._names[exported] = self.table.add(signature, exported), (used, idle)
             except SubtypingError as error:
                 self.unread.append((exported, str(error).partition("\n")[0]))

@@ -17,7 +17,7 @@ from ..limits import MAX_CACHED_CLASSES, MAX_MEMO
 from ..queries import is_equivalent
 from ..syntax.evaluator import Evaluator, names_of
 from ..syntax.pasted import read_type
-from ..syntax.universe import Universe, as_type, reading, scope_of
+from ..syntax.universe import Universe, as_type, from_text, scope_of
 from ..terms import intern
 from ..terms.binding import open_binders
 from ..terms.build import make_tuple
@@ -184,7 +184,7 @@ class GenericFunction(calling.Caller, Generic[_Result]):
             return term, [names]
 
         if isinstance(signature, str):
-            return reading(signature, lambda: read(signature))
+            return from_text(signature, lambda: read(signature))
         return signature, names_of(as_type(signature, None))
 
     def _definer(self, signature: str | Term, specializes: bool) -> Callable[[_Function], _Function]:

@@ -17,7 +17,7 @@ from ..syntax.evaluator import Evaluator, new_head
 from ..syntax.lexer import spelled
 from ..syntax.scope import julia_library
 from ..syntax.tree import Literal, TypeDeclaration
-from ..syntax.universe import Universe, reading, scope_of
+from ..syntax.universe import Universe, from_text, scope_of
 from ..terms import intern, values
 from ..terms.build import make_tuple
 from ..terms.builtins import FUNCTION, kind_of, set_supertype, type_of_type
@@ -336,7 +336,7 @@ def julia_type(
         heading = declaration if isinstance(declaration, str) and declaration else spelled(kind.__name__)
         text = f"{'abstract type' if abstract else 'struct'} {heading}\nend"
         with _lock:
-            head = reading(text, lambda: _declare(kind, text, parameters, universe))
+            head = from_text(text, lambda: _declare(kind, text, parameters, universe))
             _declared[kind] = _Declared(head, parameters)
             for subclass in [known for known in _undeclared if issubclass(known, kind)]:
                 del _undeclared[subclass]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Final
 from .. import files
 from ..errors import InvalidType, SubtypingError, Undecided, UsageError
 from ..julia.asking import Asker, Unbuildable
-from ..reading.answers import Answer, Questions
+from ..questions.answers import Answer, Questions
 from ..reading.entry import check_declarations
 from ..relation.budget import Budget
 from ..syntax.aliases import aliases_in
@@ -170,7 +170,9 @@ _COMMANDS: Final[dict[str, Callable[[list[str], _Options], int]]] = {
 
 def _error_record(error: SubtypingError) -> dict[str, object]:
     if isinstance(error, ParseError):
-        return {"error": error.reason, "line": error.line, "column": error.column}
+        return {"error": error.reason, "line": error.line, "column": error.column} | (
+            {"file": error.file} if error.file else {}
+        )
     return {"undecided" if isinstance(error, Undecided) else "error": str(error)}
 
 

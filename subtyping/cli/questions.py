@@ -4,7 +4,7 @@ import re
 from typing import Final
 
 from ..files import without_decoration
-from ..reading.answers import RELATIONS
+from ..questions.answers import RELATIONS
 from ..syntax.lexer import Token, tokenize
 from ..syntax.source import ParseError
 from ..syntax.universe import Universe

@@ -8,7 +8,7 @@ from typing import Any, Final, NamedTuple, get_type_hints
 
 from .. import files
 from ..syntax.declarations import DeclarationParser
-from ..syntax.universe import Universe, reading, scope_of
+from ..syntax.universe import Universe, from_text, scope_of
 
 FORMAT_VERSION: Final = 1
 # How each export starts.
@@ -82,5 +82,5 @@ class Export:
             new = [each for each in found if not (scope.library and scope.library.declares(each.name.path))]
             scope.declare(new, self.declarations)
 
-        reading(self.declarations, declare)
+        from_text(self.declarations, declare)
         return universe

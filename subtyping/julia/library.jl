@@ -43,6 +43,10 @@ function main()
         seen = isdefined(name.module, own) ? visibility(name.module, own) : 0
         rows[(String(own), module_path(name.module))] = seen, declaration(writer, name)
     end
+    for m in (Core, Base), name in names(m; all = true, imported = true, usings = true)
+        is_plain = isdefined(m, name) && !startswith(String(name), "#")
+        is_plain && get!(rows, (String(name), module_path(m)), (-1, ""))
+    end
     println("# subtyping-library 1: the names of Julia $VERSION (MIT licence, by the Julia contributors)")
     for ((name, m), (seen, text)) in sort!(collect(rows))
         println(name, '\t', m, '\t', seen, '\t', text)

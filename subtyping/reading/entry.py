@@ -13,7 +13,7 @@ from ..terms.intern import ANY
 from ..terms.nodes import Term
 
 if TYPE_CHECKING:
-    from .program import Outcome
+    from .reader import Outcome
 
 
 class ScriptQuery(NamedTuple):
@@ -28,7 +28,7 @@ def script_queries(text: str, *, universe: Universe | None = None, methods: bool
 
     With `methods`, its method signatures instead; then what cannot be read is left out.
     """
-    from .answers import Answer, Questions, plain
+    from ..questions.answers import Answer, Questions, plain
     from .program import Program
 
     class Unanswered(Questions):
@@ -63,7 +63,7 @@ def script_queries(text: str, *, universe: Universe | None = None, methods: bool
 
 def check_declarations(outcomes: list[tuple[int, Outcome]], declared: int) -> None:
     """Raises for a type or an alias that is ill-formed. Code that only running would explain is no fault here."""
-    from .program import Refusal
+    from .source import Refusal
 
     errors = [outcome for _, outcome in outcomes if isinstance(outcome, SubtypingError)]
     for error in errors:

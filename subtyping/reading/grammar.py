@@ -6,7 +6,6 @@ import itertools
 import re
 import sys
 import time
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Final
@@ -14,12 +13,22 @@ from typing import Final
 import tree_sitter
 import tree_sitter_julia
 
+from ..syntax.lexer import SIGNS_IN_NAMES
+from ..terms.values import normal_name
+
 _LANGUAGE: Final = tree_sitter.Language(tree_sitter_julia.language())
-COMPARISONS: Final = frozenset(["<:", ">:", "==", "!=", "≠", "===", "!==", "≡", "≢", "isa", "<", ">", "<=", ">=", "in"])
+COMPARISONS: Final = frozenset("<: >: == != ≠ === !== ≡ ≢ isa < > <= >= ≤ ≥ in".split())  # noqa: SIM905
 _LOOSEST_FIRST: Final = ("=>", "||", "&&")
 _REGROUPED: Final = COMPARISONS.union(_LOOSEST_FIRST)
 BLOCKS: Final = ("module_definition", "compound_statement", "let_statement", "for_statement", "if_statement")
 _SPACED: Final = (*BLOCKS, "elseif_clause", "macro_argument_list")
+_DOCUMENTING: Final = ("source_file", "module_definition", "compound_statement")
+_SIGNATURES: Final = ("call_expression", "where", "identifier", "field_expression", "parametrized_type_expression")
+# What Julia takes and the grammar does not: signs in a name, `public` as a name, and `global` beside `const`.
+_UNKNOWN_TO_THE_GRAMMAR: Final = re.compile(
+    rf"[{SIGNS_IN_NAMES}]|public(?=[(!\w])|(?<=[@.:])public|(?<=const )global\b|global(?= const\b)"
+)
+_LETTERS: Final = {2: "é", 3: "ḁ", 4: "𐐨"}  # by their length in UTF-8
 _COMMENTS: Final = ("line_comment", "block_comment")
 _CHAINS: Final = ("where_expression", "binary_expression")
 _NEW_CELL: Final = re.compile(rb"[ \t]+(?=[-+:~&$][^\s=])")
@@ -34,6 +43,16 @@ _KINDS: Final = defaultdict(
 def whole_words(*words: str) -> str:
     """A pattern for any of them. A search is much quicker if a letter comes first, and not `\\b`."""
     return "|".join(rf"{word}\b(?<!\w{word})" for word in words)
+
+
+def within_the_grammar(source: bytes) -> bytes:
+    """With a stand-in for each piece that it would stumble on. Every byte keeps its place."""
+
+    def stand_in(found: re.Match[str]) -> str:
+        return {"public": "PUBLIC", "global": "      "}.get(found[0]) or _LETTERS[len(found[0].encode())]
+
+    text = source.decode("utf-8", "surrogateescape")
+    return _UNKNOWN_TO_THE_GRAMMAR.sub(stand_in, text).encode("utf-8", "surrogateescape")
 
 
 def parse(source: bytes) -> tree_sitter.Node:
@@ -71,7 +90,7 @@ class Syntax:
     @property
     def text(self) -> str:
         text = self.source[self.start : self.stop].decode("utf-8", "replace")
-        return text if text.isascii() else unicodedata.normalize("NFC", text)
+        return normal_name(text) if self.kind in ("identifier", "operator") else text
 
     @property
     def parts(self) -> list[Syntax]:
@@ -84,7 +103,8 @@ class Syntax:
                     parts.append(syntax(child, source))
                 elif kind not in _COMMENTS:
                     parts.append(Syntax(kind, source, child.byte_range, child))
-            self._parts = _rejoined(parts) if self.kind in _SPACED else parts
+            parts = _rejoined(parts) if self.kind in _SPACED else parts
+            self._parts = _without_documented(parts) if self.kind in _DOCUMENTING else parts
         return self._parts
 
     def forget_parts(self) -> None:
@@ -120,6 +140,23 @@ def _rejoined(parts: list[Syntax]) -> list[Syntax]:
     return found
 
 
+def _without_documented(parts: list[Syntax]) -> list[Syntax]:
+    """Right under a docstring, `f(::Int8)` only names what is documented."""
+
+    def is_documented(before: Syntax, part: Syntax) -> bool:
+        is_text = before.kind == "string_literal" or (before.text.startswith("@doc") and before.text.endswith('"'))
+        return (
+            is_text
+            and part.source.count(b"\n", before.stop, part.start) < 2
+            and b";" not in part.source[before.stop : part.start]
+        )
+
+    pairs = itertools.pairwise(parts)
+    return parts[:1] + [
+        part for before, part in pairs if not (part.kind in _SIGNATURES and is_documented(before, part))
+    ]
+
+
 def _read_again(source: bytes, start: int, stop: int) -> Syntax:
     span = tree_sitter.Range((0, start), (0, stop), start, stop)
     return syntax(
@@ -127,7 +164,7 @@ def _read_again(source: bytes, start: int, stop: int) -> Syntax:
     )
 
 
-def _joined(kind: str, parts: list[Syntax]) -> Syntax:
+def joined(kind: str, parts: list[Syntax]) -> Syntax:
     whole = Syntax(kind, parts[0].source, (parts[0].start, parts[-1].stop), None)
     whole._parts = parts
     return whole
@@ -158,18 +195,18 @@ def _grouped(row: list[Syntax], level: int = 0) -> Syntax:
     if level < len(_LOOSEST_FIRST):
         left = _grouped(row, level + 1)
         if row and row[-1].text == _LOOSEST_FIRST[level]:
-            return _joined(row.pop().text, [left, _grouped(row, level)])
+            return joined(row.pop().text, [left, _grouped(row, level)])
         return left
     chain = [_with_where(row)]
     while row and row[-1].text in COMPARISONS:
         chain += row.pop(), _with_where(row)
-    return _joined("comparison", chain) if len(chain) > 1 else chain[0]
+    return joined("comparison", chain) if len(chain) > 1 else chain[0]
 
 
 def _with_where(row: list[Syntax]) -> Syntax:
     body = row.pop()
     if body.kind == "unary_expression" and body.parts[0].text in ("<:", ">:") and row and row[-1].kind == "where":
-        return _joined(body.kind, [body.parts[0], _with_where_after(body.parts[1], row)])
+        return joined(body.kind, [body.parts[0], _with_where_after(body.parts[1], row)])
     return _with_where_after(body, row)
 
 
@@ -179,7 +216,7 @@ def _with_where_after(body: Syntax, row: list[Syntax]) -> Syntax:
         binder = [row.pop()]
         while row and row[-1].text in ("<:", ">:") and binder[0].kind != "curly_expression":
             binder += row.pop(), row.pop()
-        body = _joined("where", [body, _joined("comparison", binder) if len(binder) > 1 else binder[0]])
+        body = joined("where", [body, joined("comparison", binder) if len(binder) > 1 else binder[0]])
     return body
 
 

@@ -6,7 +6,7 @@ import functools
 import re
 from typing import TYPE_CHECKING, Final
 
-from ..errors import TooLarge
+from ..errors import TooLarge, Unknowable
 from ..limits import MAX_LITERAL
 from ..solver import current_solver, join
 from ..syntax import literals
@@ -15,7 +15,7 @@ from ..terms.build import make_union
 from ..terms.intern import ANY
 from ..terms.nodes import Data, Term, Value
 from ..terms.substitution import apply_type
-from .values import Instance, Known, Numbers, Unknowable, as_integer, python_of, type_of
+from .values import Instance, Known, Numbers, as_integer, python_of, type_of
 
 if TYPE_CHECKING:
     from .names import Names
@@ -61,8 +61,9 @@ class Literals:
             return self.applied("MIME", values.symbol(content))
         if prefix == "big" and re.fullmatch(r"[-\d_.e]+", content):
             return Instance(self._named("BigFloat" if re.search("[.e]", content) else "BigInt"))
-        if prefix == "v" and (number := re.match(r"(\d+)(?:\.(\d+))?", content)):
-            return Instance(self._named("VersionNumber"), version=(int(number[1]), int(number[2] or 0)))
+        if prefix == "v" and (number := re.fullmatch(r"(\d+)(?:\.(\d+))?(?:\.(\d+))?(-.*)?", content)):
+            parts = (*[int(part or 0) for part in number.groups()[:3]], 0 if number[4] else 1)
+            return Instance(self._named("VersionNumber"), version=(parts,))
         if prefix not in ("r", "v", "raw"):
             raise Unknowable(f'what the macro {prefix}"..." gives is not known')
         return Instance(self._named({"r": "Regex", "v": "VersionNumber", "raw": "String"}[prefix]))

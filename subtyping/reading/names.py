@@ -5,7 +5,7 @@ from collections.abc import Iterator, Set
 from functools import cache
 from typing import Final
 
-from ..errors import InvalidType
+from ..errors import InvalidType, Unknowable
 from ..queries import is_subtype
 from ..syntax.evaluator import Function, Meaning
 from ..syntax.scope import Scope, julia_library
@@ -13,7 +13,7 @@ from ..terms.build import Vararg
 from ..terms.builtins import KIND_HEADS
 from ..terms.nodes import CONCRETE, Term, Value
 from .grammar import Syntax
-from .values import Instance, Known, Module, Spoiled, Unknowable, argument_type
+from .values import Instance, Known, Module, Spoiled, argument_type
 
 _ROOTS: Final = ("Base", "Core")
 _BASE: Final = Module(("Base",))
@@ -79,6 +79,19 @@ class Names:
 
     def of_base(self, name: str) -> Known:
         return self.member(_BASE, name)
+
+    def is_module(self, name: str) -> bool:
+        return name in ("Main", *_ROOTS) or any(isinstance(module.names.get(name), Module) for module in self._modules)
+
+    def is_defined(self, module: Module, name: str | None) -> bool:
+        """Julia's `isdefined`. Of the program's own modules we know what they have, and not what they lack."""
+        if name and module.parent is None and len(module.path) == 1 and module.path[0] in _ROOTS:
+            return julia_library().is_defined(module.path[0], name)
+        if name and module.parent is None and julia_library().declares((*module.path, name)):
+            return True
+        if name is None or isinstance(module.names.get(name, Spoiled("")), Spoiled):
+            raise Unknowable("whether this name is defined is not known")
+        return True
 
     def is_visible(self, name: str) -> bool:
         """Whether Julia itself would find a library type by this bare name, as we also find those that are private."""

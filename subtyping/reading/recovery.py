@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 
 from tree_sitter import Node
 
-from .grammar import Syntax, parse, parse_unless_bogged_down, syntax
+from .grammar import Syntax, parse, parse_unless_bogged_down, syntax, within_the_grammar
 
 FAULT: Final = "_"
 _TOKEN: Final = re.compile(
@@ -201,9 +201,9 @@ def _repair(scanner: Scanner, mended: bytearray, position: int, limit: int) -> N
 
 def read(source: bytes, spans: list[tuple[int, int]]) -> list[Syntax]:
     """The statements in these parts of the source. Their text is the source's own, also where it was blanked."""
-    code = bytearray(blanked(source))
+    code, readable = bytearray(blanked(source)), within_the_grammar(source)
     for start, stop in spans:
-        code[start:stop] = source[start:stop]
+        code[start:stop] = readable[start:stop]
     root = parse_unless_bogged_down(bytes(code))
     if root is None or root.has_error:
         scanner = Scanner(source, _NO_SPANS if root is None else _sound_statements(source, root))

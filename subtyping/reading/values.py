@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ..errors import InvalidType, TooLarge
+from ..errors import InvalidType, TooLarge, Unknowable
 from ..limits import MAX_ITEMS
 from ..syntax.scope import julia_library
 from ..terms import values
@@ -15,12 +15,8 @@ from ..terms.builtins import kind_of, type_of_type
 from ..terms.nodes import CONCRETE, Term, Value
 
 if TYPE_CHECKING:
-    from .answers import Answer
+    from ..questions.answers import Answer
     from .grammar import Syntax
-
-
-class Unknowable(InvalidType):
-    """Only running the program would tell. Any other `InvalidType` is an error in Julia too."""
 
 
 @dataclass(eq=False, slots=True)
@@ -33,7 +29,8 @@ class Instance:
     items: Sequence[Known] | None = None  # of a collection, for as long as nothing can have changed them
     code: Syntax | None = None  # of a quoted expression
     answer: Answer | None = None  # of a question
-    version: tuple[int, int] | None = None  # the major and the minor part of a `VersionNumber`
+    # The least and the greatest that a `VersionNumber` may be: major, minor, patch, and 0 for a prerelease or else 1.
+    version: tuple[tuple[int, ...], ...] | None = None
     weight: int = field(init=False, default=1)  # the values in it, each as often as it would be written out
 
     def __post_init__(self) -> None:

@@ -1,4 +1,7 @@
-"""Gives a syntax tree its meaning: looks names up, builds terms, and says where a failure lies."""
+"""Gives a syntax tree its meaning: looks names up, builds terms, and says where a failure lies.
+
+Both parsers end here: `parser.py` for a type by itself, and `reading/lowering.py` for a type in a program.
+"""
 
 import re
 from collections.abc import Sequence
@@ -18,6 +21,7 @@ from .source import ParseError
 from .tree import (
     Apply,
     Binder,
+    Computed,
     Expression,
     FunctionDeclaration,
     Let,
@@ -69,7 +73,7 @@ _REFERENCES: Final[dict[str, Meaning]] = {"Any": ANY, "Tuple": TUPLE_HEAD.wrappe
 _VALUE_TYPES: Final = {bool: "Bool", int: "Int64", float: "Float64", type(None): "Nothing"}
 
 
-class Names(Protocol):
+class Lookup(Protocol):
     def find(self, path: Path) -> Meaning | None: ...
 
     def unknown(self, path: Path) -> str:
@@ -80,27 +84,32 @@ class Names(Protocol):
 
 
 class Evaluator:
-    def __init__(self, names: Names, text: str) -> None:
+    def __init__(self, names: Lookup, text: str) -> None:
         self._names = names
         self._text = text
         self._local: dict[str, Meaning] = {}
 
+    def error(self, cause: InvalidType, at: int) -> ParseError:
+        return ParseError(str(cause), self._text, at)
+
     def term(self, node: Expression) -> Term:
-        meaning = self.meaning(node)
+        return self._as_term(self.meaning(node), node)
+
+    def _as_term(self, meaning: Meaning, node: Expression) -> Term:
         if isinstance(meaning, Term):
             return meaning
         if isinstance(meaning, Vararg):
-            raise ParseError("a Vararg can only be the last argument of a Tuple", self._text, node.at)
+            raise self.error(InvalidType("a Vararg can only be the last argument of a Tuple"), node.at)
         namesake = self._find((node.path[-1].capitalize(),)) if isinstance(node, Name) else None
         hint = f"; did you mean {namesake}?" if isinstance(namesake, Term) else ""
-        raise ParseError(
-            f"this is a function or a value; its type is written {meaning.type}{hint}", self._text, node.at
+        raise self.error(
+            InvalidType(f"this is a function or a value; its type is written {meaning.type}{hint}"), node.at
         )
 
     def type_(self, node: Expression) -> Term:
         term = self.term(node)
         if isinstance(term, Value):
-            raise ParseError(f"{term} is a value, not a type", self._text, node.at)
+            raise self.error(InvalidType(f"{term} is a value, not a type"), node.at)
         return term
 
     def meaning(self, node: Expression) -> Meaning:
@@ -117,12 +126,15 @@ class Evaluator:
                 return self._type_of(node.argument)
             if isinstance(node, Let):
                 return self._let(node)
+            if isinstance(node, Computed):
+                only: Meaning = node.meanings(self._local)[0]
+                return only
             assert isinstance(node, Reference)
             return _REFERENCES[node.name]
         except ParseError:
             raise
         except InvalidType as error:
-            raise ParseError(str(error), self._text, node.at) from None
+            raise self.error(error, node.at) from None
 
     def _find(self, path: Path) -> Meaning | None:
         return (self._local.get(path[0]) if len(path) == 1 else None) or self._names.find(path)
@@ -147,8 +159,8 @@ class Evaluator:
         lower = BOTTOM if binder.lower is None else self.type_(binder.lower)
         return make_variable(binder.name, lower, ANY if binder.upper is None else self.type_(binder.upper))
 
-    def _bring_into_scope(self, binders: list[Binder]) -> list[Var]:
-        """The caller restores `_local`."""
+    def bring_into_scope(self, binders: list[Binder]) -> list[Var]:
+        """They stay in scope for as long as this evaluator is used."""
         self._local = dict(self._local)
         variables = []
         for binder in binders:
@@ -158,15 +170,15 @@ class Evaluator:
 
     def _where(self, node: WhereClause) -> Meaning:
         outer = self._local
-        variables = self._bring_into_scope(node.binders)
+        variables = self.bring_into_scope(node.binders)
         body = self.meaning(node.body)
         self._local = outer
-        return bind(variables, self.term(node.body) if isinstance(body, Function) else body)
+        return bind(variables, self._as_term(body, node.body) if isinstance(body, Function) else body)
 
     def signature(self, node: Expression) -> tuple[Term, list[str]]:
         """A type, and the names of its outer variables as this text gives them."""
         binders, body = (node.binders, node.body) if isinstance(node, WhereClause) else ([], node)
-        variables = self._bring_into_scope(binders)
+        variables = self.bring_into_scope(binders)
         term = self.type_(body)
         return bind_named(variables, term), [variable.name for variable in variables if variable in term.variables]
 
@@ -206,33 +218,29 @@ class Evaluator:
         else:
             target = self.meaning(node.target)
         variables: list[Var] = []
-        arguments: list[Term] = []
-        rest = None
-        named: dict[Path, Term] = {}  # a wide tuple repeats a few names
+        arguments: list[Term | Vararg] = []
+        named: dict[Path, Meaning] = {}  # a wide tuple repeats a few names
         for argument in node.arguments:
-            if type(argument) is Name and argument is not node.arguments[-1]:
-                arguments.append(named.get(argument.path) or named.setdefault(argument.path, self.term(argument)))
+            if isinstance(argument, Name):
+                given = [named.get(argument.path) or named.setdefault(argument.path, self.meaning(argument))]
             elif isinstance(argument, Binder):
                 variables.append(self._variable(argument))
-                arguments.append(variables[-1])
-            elif argument is node.arguments[-1] and target is TUPLE_HEAD.wrapper:
-                last = self.meaning(argument)
-                if isinstance(last, Vararg):
-                    rest = last
-                else:
-                    arguments.append(last if isinstance(last, Term) else self.term(argument))
+                given = [variables[-1]]
             else:
-                arguments.append(self.term(argument))
+                given = argument.meanings(self._local) if isinstance(argument, Computed) else [self.meaning(argument)]
+            may_be_rest = argument is node.arguments[-1] and target is TUPLE_HEAD.wrapper
+            for each in given:
+                arguments.append(each if may_be_rest and isinstance(each, Vararg) else self._as_term(each, argument))
         name = spelled_path(node.target.path) if isinstance(node.target, Name) else ""
-        callee = self.term(node.target) if isinstance(target, Function) else target
-        result = applied(callee, [*arguments, rest] if rest else arguments, name)
+        callee = self._as_term(target, node.target) if isinstance(target, Function) else target
+        result = applied(callee, arguments, name)
         return bind(variables, result) if variables else result
 
     def _keyword_arguments(self, node: Apply) -> Term:
         """`@Kwargs{a::A}`, the type of the `kwargs...` of a call."""
         named = self.term(node.arguments[0])
         pairs, symbol, nothing = (
-            self.term(Name(node.at, path)) for path in [("Base", "Pairs"), ("Symbol",), ("Nothing",)]
+            self.term(Name(node.at, path)) for path in [("Base", "Pairs"), ("Core", "Symbol"), ("Core", "Nothing")]
         )
         fields = named.parts[1]
         assert isinstance(fields, Tuple)
@@ -242,9 +250,9 @@ class Evaluator:
     def head(self, node: TypeDeclaration, path: Path, shown: Path = ()) -> tuple[Head, "Evaluator"]:
         """A new head, and the evaluator in which its parameters are in scope."""
         inner = Evaluator(self._names, self._text)
-        parameters = inner._bring_into_scope(node.parameters)
+        parameters = inner.bring_into_scope(node.parameters)
         if len(inner._local) < len(parameters):
-            raise ParseError("two parameters have the same name", self._text, node.parameters[-1].at)
+            raise self.error(InvalidType("two parameters have the same name"), node.parameters[-1].at)
         head = new_head(path, node.abstract, parameters, shown=shown)
         head.layout = node.layout
         return head, inner
@@ -260,7 +268,7 @@ class Evaluator:
         try:
             inherit(head, supertype)
         except InvalidType as error:
-            raise ParseError(str(error), self._text, node.at if node else 0) from None
+            raise self.error(error, node.at if node else 0) from None
 
 
 def inherit(head: Head, supertype: Term) -> None:

@@ -29,9 +29,14 @@ class Token(NamedTuple):
     after_break: bool  # whether it is the first on its line
 
 
-# Julia's names also take primes, combining marks, some mathematical signs and emoji.
-_NAME_START: Final = r"[^\W\d]|[∂∇∞∑∏∫∅℘\U0001F300-\U0001FAFF]"
-_NAME_REST: Final = r"\w|[′-‷\u0300-\u036f\u20d0-\u20ff∂∇∞\U0001F300-\U0001FAFF]|!(?!=)"
+# Julia's names also take some mathematical signs, currencies and emoji; and after the first character, primes and
+# marks.
+SIGNS_IN_NAMES: Final = (
+    "¢-¥°©®₠-₿℃℉№℘℞-™℧℮⅀-⅄∀∂-∇∎-∑∞-∢∫-∳∿⊤⊥⊾⊿⋀-⋃⌀-⌇■-▶▸-◀◂-◿☀-❧⟀⟁⟘⟙⦛-⦴⨀-⨆⨉-⨖⨛⨜⁺-⁾₊-₎\U0001f000-\U0001faff"
+)
+MARKS_IN_NAMES: Final = "′-‷⁗\u0300-\u036f\u20d0-\u20ff"
+_NAME_START: Final = rf"[^\W\d]|[{SIGNS_IN_NAMES}]"
+_NAME_REST: Final = rf"\w|[{SIGNS_IN_NAMES}{MARKS_IN_NAMES}]|!(?!=)"
 PLAIN_NAME: Final = re.compile(rf"(?:{_NAME_START})\w*+(?:{_NAME_REST})*+")
 _SUFFIX: Final = r"[²³¹\u02b0-\u02e3\u0300-\u036f\u1d2c-\u1dbf\u2032-\u2037\u2070-\u209c]"
 OPERATOR_NAME: Final = re.compile(rf"(?:(?!<:|>:)[-+*/\\^%&|<>=!~÷¬±×·←-⇿∈-⋿⟂⟵-⟿⤀-⫿])+{_SUFFIX}*")

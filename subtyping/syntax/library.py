@@ -2,6 +2,7 @@
 
 Each line of the table is `name`, `module`, `visibility` and a declaration, between tabs. The
 visibility is 2 for a name that Main sees, 1 for one that its module exports, and 0 otherwise.
+A name of Base or Core that is no type, function or public constant has visibility -1, and no declaration.
 A callable object such as `(:)`, or a constant such as `pi`, is written as an alias of `Core.Instance{ItsType}`.
 """
 
@@ -39,7 +40,8 @@ class Library:
             found, module, visibility, declaration = self._lines[position].split("\t")
             if found != name:
                 break
-            entries.append(((*module.split("."), name), int(visibility), declaration))
+            if declaration:
+                entries.append(((*module.split("."), name), int(visibility), declaration))
         return entries
 
     @cached_property
@@ -72,6 +74,11 @@ class Library:
 
         best = min(map(rank, matching), default=None)
         return [entry for entry in matching if rank(entry) == best]
+
+    def is_defined(self, module: str, name: str) -> bool:
+        """Julia's `isdefined`, for Base or Core."""
+        start, stop = (bisect_left(self._lines, name + end) for end in "\t\n")
+        return any(line.split("\t")[1] == module for line in self._lines[start:stop])
 
     def declares(self, path: Path) -> bool:
         return any(entry[0] == path for entry in self._entries(path[-1]))
@@ -119,7 +126,9 @@ class Library:
         rows = (line.split("\t") for line in self._lines)
         # A name in lower case is a function, or an alias of one.
         types = [
-            row for row in rows if row[0][0].isupper() and not (row[3].startswith("function") or _INSTANCE in row[3])
+            row
+            for row in rows
+            if row[0][0].isupper() and row[3] and not (row[3].startswith("function") or _INSTANCE in row[3])
         ]
         return [row[0] for row in sorted(types, key=lambda row: -int(row[2]))]
 

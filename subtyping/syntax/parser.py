@@ -10,7 +10,7 @@ from . import literals
 from .lexer import CHARACTER, END, NAME, NUMBER, OPERATOR, STRING, Token, tokenize
 from .literals import CONSTANTS, unescaped
 from .source import ParseError
-from .tree import Apply, Binder, Expression, Let, Literal, Name, Reference, TypeOf, WhereClause
+from .tree import Apply, Binder, Expression, Let, Literal, Name, Reference, TypeOf, WhereClause, binder_of, with_fields
 
 _Item = TypeVar("_Item")
 _CLOSERS: Final = {"(": ")", "[": "]", "{": "}"}
@@ -124,10 +124,10 @@ class Parser:
         sign = self.token.kind
         while sign in ("<:", ">:") and len(parts) < 3 and self.accept(sign):
             parts.append(bound())
-        before, name, after = parts if len(parts) == 3 else (None, parts[0], parts[1] if parts[1:] else None)
-        if type(name) is not Name or len(name.path) != 1:
-            self.fail("expected the name of a type variable", name.at)
-        return Binder(name.at, name.path[0], *((after, before) if sign == ">:" else (before, after)))
+        try:
+            return binder_of(parts, sign)
+        except InvalidType as error:
+            self.fail(str(error), parts[1 if len(parts) == 3 else 0].at)
 
     def _argument(self) -> Expression:
         token = self.tokens[self.position]
@@ -239,21 +239,18 @@ class Parser:
         return result
 
     def _macro(self, start: Token) -> Expression:
-        def field() -> tuple[Value, Expression]:
-            name = values.symbol(self._name_part())
-            return name, self.expression() if self.accept("::") else Reference(start.start, "Any")
+        def field() -> tuple[str, Expression | None]:
+            return self._name_part(), self.expression() if self.accept("::") else None
 
         at, macro = start.start, self.name().path[-1]
         if macro not in ("NamedTuple", "Kwargs"):
             self.fail(f"the macro @{macro} cannot be read here; paste the type that it expands to", at)
         self.expect("{")
         fields = self.listed(field, "}")
-        names = Literal(at, values.value_tuple([name for name, _ in fields]))
-        if len({name for name, _ in fields}) < len(fields):
-            self.fail("a field name appears twice", at)
-        types = [field_type for _, field_type in fields]
-        named = Apply(at, Name(at, ("NamedTuple",)), [names, Apply(at, Reference(at, "Tuple"), types)])
-        return named if macro == "NamedTuple" else Apply(at, Reference(at, "Kwargs"), [named])
+        try:
+            return with_fields(at, macro, fields)
+        except InvalidType as error:
+            self.fail(str(error), at)
 
     def _literal(self) -> Value:
         token = self.token

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from ..caches import memo_table
 from ..terms import intern
+from ..terms.binding import subterms
 from ..terms.build import Vararg, make_variable, make_where
 from ..terms.builtins import DATATYPE, FUNCTION, TYPEOF_BOTTOM, UNION, UNIONALL
 from ..terms.intern import ANY, TUPLE_HEAD, TYPE_HEAD
@@ -187,13 +188,12 @@ def _by_lower_case(library: Library | None) -> dict[str, str]:
 
 
 def outline(head: Head) -> tuple[object, ...]:
+    """Equal for two declarations if the second only repeats the first."""
     bounds = [(str(parameter.lower), str(parameter.upper)) for parameter in head.parameters]
-    return (
-        head.name,
-        head.abstract,
-        bounds,
-        [str(make_where(head.parameters, above)) for above in head.ancestors.values()],
-    )
+    supertypes = [make_where(head.parameters, above) for above in head.ancestors.values()]
+    # A name that has been declared again prints as before, and is another type.
+    mentioned = {node.head for above in supertypes for node in subterms(above) if node.head is not head}
+    return head.name, head.abstract, bounds, list(map(str, supertypes)), mentioned
 
 
 def _outside_main(path: Path) -> Path:

@@ -10,6 +10,8 @@ _CONTEXT: Final = 60
 class ParseError(InvalidType):
     """Text that is not a well-formed type or declaration. `line` and `column` count from 1."""
 
+    file = ""  # set if the text was included from another
+
     def __init__(self, reason: str, text: str = "", offset: int = 0) -> None:
         super().__init__(reason, text, offset)
         start = text.rfind("\n", 0, offset) + 1
@@ -27,4 +29,5 @@ class ParseError(InvalidType):
         first = max(0, self.column - 1 - _CONTEXT)
         shown = self._source[first : self.column + _CONTEXT]
         caret = " " * (self.column - 1 - first) + "^"
-        return f"line {self.line}, column {self.column}: {self.reason}\n    {shown}\n    {caret}"
+        place = f"{self.file}:{self.line}:{self.column}" if self.file else f"line {self.line}, column {self.column}"
+        return f"{place}: {self.reason}\n    {shown}\n    {caret}"

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
+from ..errors import InvalidType
+from ..terms import values
 from ..terms.nodes import Layout, Term
 
 
@@ -62,7 +65,33 @@ class Reference(NamedTuple):
     name: str
 
 
-Expression: TypeAlias = Name | Literal | TypeOf | Apply | Binder | WhereClause | Let | Reference
+class Computed(NamedTuple):
+    """A part of a program that is no type syntax, such as `n + 1` or `types...`, and that its reader works out."""
+
+    at: int
+    meanings: Callable[[Mapping[str, Any]], list[Any]]  # given the variables in scope. Only a splat has several.
+
+
+Expression: TypeAlias = Name | Literal | TypeOf | Apply | Binder | WhereClause | Let | Reference | Computed
+
+
+def binder_of(chain: Sequence[Expression], sign: str) -> Binder:
+    """From the operands of `T`, `T<:U`, `T>:L`, `L<:T<:U` or `U>:T>:L`."""
+    name = chain[1] if len(chain) == 3 else chain[0]
+    before, after = chain[0] if len(chain) == 3 else None, chain[-1] if len(chain) > 1 else None
+    if type(name) is not Name or len(name.path) != 1:
+        raise InvalidType("expected the name of a type variable")
+    return Binder(name.at, name.path[0], *((after, before) if sign == ">:" else (before, after)))
+
+
+def with_fields(at: int, macro: str, fields: Sequence[tuple[str, Expression | None]]) -> Expression:
+    """What `@NamedTuple{a::A, b}` or `@Kwargs{a::A, b}` expands to."""
+    if len({name for name, _ in fields}) < len(fields):
+        raise InvalidType("a field name appears twice")
+    names = Literal(at, values.from_python(tuple(name for name, _ in fields)))
+    types = Apply(at, Reference(at, "Tuple"), [declared or Reference(at, "Any") for _, declared in fields])
+    named = Apply(at, Name(at, ("Core", "NamedTuple")), [names, types])
+    return named if macro == "NamedTuple" else Apply(at, Reference(at, "Kwargs"), [named])
 
 
 class TypeDeclaration(NamedTuple):

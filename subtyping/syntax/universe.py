@@ -64,7 +64,7 @@ class Universe:
             tree, plain = read_type(text)
             return Evaluator(self._scope, plain).type_(tree)
 
-        return reading(text, parse)
+        return from_text(text, parse)
 
     def declare(self, text: str) -> None:
         """Adds Julia declarations: all of them, or none if one is ill-formed."""
@@ -74,7 +74,7 @@ class Universe:
             self._scope.declare(DeclarationParser(plain).declarations(), plain)
 
         try:
-            reading(text, declare)
+            from_text(text, declare)
         except ParseError as error:
             # Plain declarations, which may have a module's prefix as in an export, need no grammar.
             try:
@@ -97,7 +97,7 @@ def _restored(version: int, has_library: bool, own: dict[Any, Any], functions: d
     return universe
 
 
-def reading(text: str, work: Callable[[], _Result]) -> _Result:
+def from_text(text: str, work: Callable[[], _Result]) -> _Result:
     """Runs `work`, which builds types from `text`, with room for deep ones."""
     if not isinstance(text, str):
         raise InvalidType(f"expected Julia text, not a Python {type(text).__name__}")

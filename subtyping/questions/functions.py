@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import zip_longest
-from typing import Any, Final, Self
+from typing import Any, Final, NamedTuple, Self
 
 from ..dispatch import messages
 from ..dispatch.methods import AmbiguityError, Match, NoMethodError
 from ..dispatch.ordering import by_structure
 from ..dispatch.specificity import more_specific
 from ..dispatch.table import MethodTable
-from ..errors import InvalidType
+from ..errors import InvalidType, Unknowable
 from ..intersection.closed import intersect
 from ..julia.asking import Question
 from ..julia.exports import ExportedMethod
 from ..queries import is_subtype
-from ..questions.departures import call_departure, static_departure
 from ..syntax.evaluator import Evaluator
 from ..syntax.pasted import read_type
 from ..syntax.signatures import as_method
@@ -27,12 +26,11 @@ from ..syntax.universe import Universe, scope_of
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders
 from ..terms.builtins import is_type_of_type
-from ..terms.intern import TUPLE_HEAD, TYPE_HEAD
-from ..terms.nodes import CONCRETE, Head, Term, Tuple
-from ..terms.substitution import apply_type
+from ..terms.intern import TYPE_HEAD
+from ..terms.nodes import Head, Term, Tuple, Var
 from ..terms.values import opaque_literal
 from .answers import Answer
-from .values import Instance, Known, Unknowable, argument_type, as_type
+from .departures import call_departure, static_departure
 
 # Julia's constructors for every type below an abstract one, and so for a program's own.
 INHERITED_CONSTRUCTORS: Final = (
@@ -48,6 +46,36 @@ INHERITED_CONSTRUCTORS: Final = (
 )
 
 
+# The type of each keyword of a call, or None where it is not known.
+Keywords = Mapping[str, Term | None]
+
+
+class TypedKeywords(NamedTuple):
+    """Keywords take no part in dispatch, but Julia then holds them to their types, together with the arguments."""
+
+    variables: list[Var]
+    arguments: Term  # the signature, in terms of the variables
+    declared: Keywords  # those that have a type
+    defaults: Keywords
+
+    def mismatch(self, call: Term, given: Keywords) -> str | None:
+        values: list[Term] = []
+        slots: list[Term] = []
+        for name, slot in self.declared.items():
+            value = given.get(name, self.defaults.get(name))
+            if value is None or slot is None:
+                if name in given:
+                    raise Unknowable(f"whether the keyword {name} has the type that the method asks for is not known")
+                continue
+            values.append(value)
+            slots.append(slot)
+            wanted = close_binders(self.variables, intern.tuple_((self.arguments, *slots)))
+            if not is_subtype(intern.tuple_((call, *values)), wanted):
+                source = "it is given" if name in given else "its default is"
+                return f"takes the keyword {name}::{slot}, and {source} a {value}"
+        return None
+
+
 @dataclass(eq=False)
 class Definition:
     """One method. A definition with default values makes several."""
@@ -58,6 +86,7 @@ class Definition:
     keywords: list[str] | None = None  # with `...` among them if it takes any
     file: str = ""
     is_exported: bool = False  # one of a package's own, from an export
+    typed_keywords: TypedKeywords | None = None
     builds: Term | None = None  # for a default constructor, the type to which its variables are given
 
     def __str__(self) -> str:
@@ -134,6 +163,7 @@ class Functions:
         self._names_read: set[str] = set()
         # Why a function or a constructor may have methods that we do not know.
         self.incomplete: dict[Head | None, str] = {}
+        self.partly_known: dict[Head | None, str] = {}  # the same, for methods that take no call from those we know
         self.is_complete = False  # whether Julia's own functions have no other methods that matter
         self.exported: list[ExportedMethod] = []  # read when their function is first asked about
         self.count = 0
@@ -146,8 +176,7 @@ class Functions:
             table.define(definition)
         self.count += 1
 
-    def has_methods(self, callee: Known) -> bool:
-        head = callee.head if isinstance(callee, Term) else callee.type.head if isinstance(callee, Instance) else None
+    def has_methods(self, head: Head | None) -> bool:
         self._read_exported(head)
         return head is not None and head in self.definitions
 
@@ -180,6 +209,8 @@ class Functions:
     def _require_all_methods(self, call: Term, selected: Definition | None) -> None:
         owner = owner_of(call)
         reason = self.incomplete.get(owner) or self.incomplete.get(None)
+        if selected is None:
+            reason = reason or self.partly_known.get(owner) or self.partly_known.get(None)
         if reason is None and owner is not None and owner.is_julias and not self.is_complete:
             # No method of Julia's can beat one that names the call's very types. An export has all rivals of its own.
             if selected is None or not (selected.signature is call or selected.is_exported):
@@ -191,7 +222,7 @@ class Functions:
                 f"{owner.name.removeprefix('typeof(').removesuffix(')') if owner else 'this function'} {reason}"
             )
 
-    def dispatch(self, call: Term, keywords: list[str]) -> tuple[Answer, Match | None]:
+    def dispatch(self, call: Term, keywords: Keywords) -> tuple[Answer, Match | None]:
         table = self._table(owner_of(call), bool(keywords))
         if not len(table):
             self._require_all_methods(call, None)
@@ -202,6 +233,10 @@ class Functions:
             accepted = match.method.value.keywords or ()
             if strays := [name for name in keywords if name not in accepted and "..." not in accepted]:
                 details, match = [f"{match.method.value} has no keyword {strays[0]}"], None
+            elif typed := match.method.value.typed_keywords:
+                self._require_all_methods(call, match.method.value)
+                if mismatch := typed.mismatch(call, keywords):
+                    details, match = [f"{match.method.value} {mismatch}"], None
         except NoMethodError:
             details = messages.why_each_fails(call, table.indexed, self._universe)
             details = details or [f"no method of it {'takes keywords' if keywords else 'is defined'}"]
@@ -231,33 +266,8 @@ class Functions:
         record.setdefault("dispatch", "none")
         return Answer(text, match is not None, details, record, table.question("select", call)), match
 
-    def result_of(self, callee: Known, arguments: list[Known], keywords: list[str]) -> Known:
-        """What a call gives, which we know only of a constructor."""
-        answer, match = self.dispatch(call_type(callee, arguments), keywords)
-        if match is None:
-            raise Fails(answer)
-        if isinstance(callee, Term) and callee.flags & CONCRETE:
-            if match.method.value.builds or self.may_build_others.isdisjoint(
-                [*callee.head.ancestors, None] if callee.head else ()
-            ):
-                return Instance(callee)
-        values = [value for value in match.static_parameters if value is not None]
-        if match.method.value.builds is None or len(values) < len(match.static_parameters):
-            raise Unknowable(f"what {answer.record['call']} returns is not known, as no body is run")
-        return Instance(apply_type(match.method.value.builds, values))
-
-    def reflect(self, question: str, callee: Known, arguments: list[Known]) -> Answer:
+    def reflect(self, question: str, call: Term) -> Answer:
         """`hasmethod`, `applicable`, `which` and `methods`."""
-        if question == "applicable":
-            call = call_type(callee, arguments)
-        else:
-            given = arguments[0] if arguments else TUPLE_HEAD.wrapper
-            if isinstance(given, Instance) and given.items is not None:
-                given = intern.tuple_(tuple(map(as_type, given.items)))
-            variables, row = open_binders(as_type(given))
-            if type(row) is not Tuple or len(arguments) > 1:
-                raise InvalidType(f"`{question}` takes a function and a tuple of types")
-            call = close_binders(variables, intern.tuple_((argument_type(callee), *row.elements), row.tail, row.length))
         if question == "methods":
             self._require_all_methods(call, None)
             found = sorted(_listed(self._table(owner_of(call)), call), key=lambda definition: definition.line)
@@ -265,7 +275,7 @@ class Functions:
             return Answer(
                 f"{len(found)} method{'s' * (len(found) != 1)}", True, list(map(str, found)), {"methods": listing}
             )
-        answer = self.dispatch(call, [])[0]
+        answer = self.dispatch(call, {})[0]
         if question == "which":
             return answer
         asked = self._table(owner_of(call)).question("selects", call)
@@ -284,7 +294,3 @@ def _listed(table: MethodTable, call: Term) -> list[Definition]:
         return overlap is not intern.BOTTOM and all(more_specific(signature, other) for other in covering)
 
     return [method.value for method in table if is_shown(method.signature)]
-
-
-def call_type(callee: Known, arguments: list[Known]) -> Term:
-    return intern.tuple_(tuple(map(argument_type, [callee, *arguments])))

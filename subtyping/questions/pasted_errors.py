@@ -1,9 +1,10 @@
 """Answers a pasted MethodError, or an entry of Aqua's listing, from the signatures that it shows."""
 
 import re
+from dataclasses import replace
 from typing import Final
 
-from ..errors import InvalidType
+from ..errors import InvalidType, Unknowable
 from ..intersection.closed import intersect
 from ..syntax.evaluator import Evaluator, Meaning, Path, new_head
 from ..syntax.pasted import read_type
@@ -14,7 +15,6 @@ from ..terms.build import make_variable
 from ..terms.nodes import Term
 from .answers import Answer
 from .functions import Definition, Functions, owner_of
-from .values import Unknowable
 
 _CALL: Final = re.compile(r"MethodError: *(?:no method matching *)?(.*?)(?: is ambiguous.*)?$", re.MULTILINE)
 _CANDIDATES: Final = re.compile(r"Closest candidates are:|Candidates:|Ambiguity #\d+")
@@ -101,10 +101,10 @@ def answer_report(text: str, first_line: int, scope: Scope, universe: Universe, 
     call = signature(failed[1])[0] if failed else intersect(shown[0].signature, shown[1].signature)
     given = re.findall(r"(?:^|, *)\s*(\w+)(?:::|=)", "".join(_KEYWORDS.findall(failed[1]))) if failed else []
     for definition in known.definitions.get(owner_of(call), []) + shown:
-        functions.add(definition)
+        functions.add(replace(definition, typed_keywords=None))
     # The error itself tells that no other method settles the call.
     functions.is_complete = True
-    answer = functions.dispatch(call, given)[0]
+    answer = functions.dispatch(call, dict.fromkeys(given))[0]
     if answer.record["dispatch"] != ("none" if failed and "is ambiguous" not in failed[0] else "ambiguous"):
         if names.guessed:
             missing = ", ".join(".".join(path) for path in names.guessed)

@@ -8,11 +8,11 @@ from ..explanation.explain import explain
 from ..intersection.closed import intersect, is_exact_intersection
 from ..julia.asking import Question
 from ..queries import is_subtype
-from ..questions.departures import departure, specificity_departure
 from ..relation.budget import Budget
 from ..syntax.universe import Universe
 from ..terms.binding import subterms
 from ..terms.nodes import IRREGULAR, Term, Tuple, Where
+from .departures import departure, specificity_departure
 
 RELATIONS: Final = ("<:", ">:", "==", "!=", "≠")
 _IDENTITIES: Final = {"===": "==", "≡": "==", "!==": "!=", "≢": "!="}
