@@ -1,4 +1,4 @@
-"""The command line: `python -m fuzz`, and its subcommands."""
+"""The fuzzer's commands, as `subtyping fuzz`, `subtyping trace` or `python -m fuzz`."""
 
 import argparse
 import contextlib
@@ -26,7 +26,7 @@ from .results.findings import load_finding
 from .results.report import Report
 from .running import run
 from .search import compare, replaying
-from .search.given import MAX_SIZE, reduced, script_queries
+from .search.user_queries import MAX_SIZE, reduced, script_queries
 from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, Target, builds_of
 
 _UNITS: Final = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
@@ -111,7 +111,7 @@ def _trace(options: _Options) -> int:
     if not options.script.is_file():
         raise UsageError(f"{options.script}: no such file")
     julia = find_julia(options.julia, options.project)
-    script = os.path.join("." * str(options.script).startswith("-"), options.script)
+    script = os.path.join(("." if str(options.script).startswith("-") else ""), options.script)
     return trace(Tracing(julia, julia.command(script, *options.rest), options.after, options.budget, options.out))
 
 
@@ -248,9 +248,9 @@ _SUBCOMMANDS: Final[dict[str, tuple[Callable[[argparse.ArgumentParser], None], C
 }
 
 
-def _parsed(arguments: list[str]) -> _Options:
+def _parsed(arguments: list[str], program: str) -> _Options:
     parser = argparse.ArgumentParser(
-        prog="python -m fuzz",
+        prog=program,
         description="With no command, hunts queries on which a subtyping engine hangs, crashes or is wrong.",
         epilog="Exit status: 0 for nothing new, 1 for a finding, 2 for bad usage, 3 if the fuzzer itself fails.",
     )
@@ -280,9 +280,9 @@ def _own_failure(error: Exception) -> int:
     return _OWN_FAILURE
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None, program: str = "python -m fuzz") -> int:
     def work() -> int:
-        options = _parsed(list(sys.argv[1:] if arguments is None else arguments))
+        options = _parsed(list(sys.argv[1:] if arguments is None else arguments), program)
         try:
             return int(options.run(options))
         except subtyping.Undecided as error:  # its usual status is the one for a failure of the fuzzer

@@ -74,7 +74,7 @@ def print_summary(report: Report) -> None:
         for finding in group:
             excuse = report.excuse(finding)
             print(f"  {finding.id}: {finding.headline}{f', {excuse}' if excuse else ''}")
-            versions = ["; ".join(versions_of(finding))] * bool(finding.versions)
+            versions = ["; ".join(versions_of(finding))] if finding.versions else []
             print(textwrap.indent("\n".join([in_julia(finding), finding.measurement, *versions]), "    "))
     print(f"\n{'Interrupted after ' if report.was_interrupted else ''}{report.summary()}")
     if report.compared:

@@ -11,7 +11,7 @@ from .results.corpus import entry_files, load_entry
 from .results.findings import Finding
 from .results.report import Report
 from .results.seeds import load_seeds
-from .search.given import MAX_SIZE
+from .search.user_queries import MAX_SIZE
 from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, launch_of
 
 _Path = str | os.PathLike[str]

@@ -1,7 +1,5 @@
 """Julia's type lattice in Python: subtyping, intersection and dispatch that never hang."""
 
-import sys as _sys
-
 from . import pickling as _pickling
 from .caches import clear_caches
 from .calls.function import GenericFunction, generic
@@ -14,7 +12,7 @@ from .errors import InvalidType, SubtypingError, Undecided
 from .explanation.derivation import Derivation, derivation
 from .explanation.explain import Explanation, explain
 from .files import decode
-from .intersection.closed import intersect, is_exact_intersection
+from .intersection.intersector import intersect, is_exact_intersection
 from .lattice import is_concrete, supertype, typejoin
 from .queries import is_equivalent, is_subtype, reference_is_subtype
 from .reading.entry import declare as _declare_source
@@ -93,8 +91,6 @@ _Services.show = _show
 Universe._declare_source = _declare_source
 _Services.reduce = _pickling.reduce
 
-# A stored pickle names a class or a function by the module that it had then.
-_sys.modules["subtyping.engines.budget"] = _sys.modules[Budget.__module__]
-_sys.modules["subtyping.meet.intersection"] = _sys.modules[intersect.__module__]
-_sys.modules["subtyping.dispatch.values"] = _sys.modules[Val.__module__]
-_sys.modules["subtyping.dispatch.generic"] = _sys.modules[GenericFunction.__module__]
+# A pickle then names a public class or function by this module, wherever its code may move.
+for _name in set(__all__) - {"ANY", "BOTTOM", "is_subtype"}:
+    globals()[_name].__module__ = __name__

@@ -73,10 +73,11 @@ def is_subtype(
     return run_query(Solver, Solver.holds, as_type(left, universe), "<:", as_type(right, universe), budget)
 
 
+is_subtype.__module__ = "subtyping"
 if native.IS_IN_USE:
     from .native._speedups import in_front_of
 
-    is_subtype = in_front_of(is_subtype, __name__, default_universe, known_texts)
+    is_subtype = in_front_of(is_subtype, "subtyping", default_universe, known_texts)
 
 
 def is_equivalent(

@@ -58,8 +58,10 @@ WIDE_FAILURE = 2
 PATIENCE = 4
 # And it may spend this many steps, beyond half of the search's, without finding a shortage.
 GRACE = 4_000
-# A failing set of more guesses than this hardly ever comes up again, and a jump over as many undoes much.
-LONG_RUN = 8
+# A failing set of more guesses than this hardly ever comes up again.
+LARGEST_NOGOOD = 8
+# A jump back over this many guesses undoes much sound work.
+LONG_JUMP = 8
 # After this many dead ends the search starts over with other preferences, and again each time they have doubled.
 RESTART = 48
 # Choices within choices, links of a chain of bounds, or merges within merges are followed this far.
@@ -83,3 +85,7 @@ ALTERNATIVES = 160
 SOLUTIONS = 24
 # Equal variables are bounds on each other, which for n of them takes n² bounds. Past this many, one stands for all.
 EQUAL_VARIABLES = 6
+# Bounds that lead on to this many others go round in a circle.
+LONGEST_CHAIN = 16
+# Each round of erasing variables can leave more to erase. After this many, only those go that must.
+TIDYING_ROUNDS = 8

@@ -32,8 +32,8 @@ from subtyping import (
     parse,
     tuning,
 )
-from subtyping.intersection.closed import Intersector
-from subtyping.intersection.ordinary import meet_ordinary
+from subtyping.intersection.intersector import Intersector
+from subtyping.intersection.one_pass import meet_in_one_pass
 from subtyping.relation.screens import plainly_disjoint
 from subtyping.solver import Solver, least_values
 from subtyping.terms import nodes
@@ -165,7 +165,7 @@ def in_one_pass(pairs, monkeypatch):
     """Its share of the pairs of which neither holds the other, and each result beside the general one."""
     engine = Intersector()
     pairs = [pair for pair in pairs if not (is_subtype(*pair) or is_subtype(*pair[::-1]))]
-    quick = {pair: found for pair in pairs if (found := meet_ordinary(engine, engine.meet, *pair))}
+    quick = {pair: found for pair in pairs if (found := meet_in_one_pass(engine, engine.meet, *pair))}
     monkeypatch.setattr(tuning, "ORDINARY_SIZE", 0)
     clear_caches()
     return len(quick) / len(pairs), [(pair, found, intersect(*pair, budget=Budget())) for pair, found in quick.items()]
@@ -236,7 +236,7 @@ def test_intersections_that_tie_variables_together(left, right, expected):
 )
 def test_shapes_that_packages_use_take_one_pass(left, right, expected):
     engine = Intersector()
-    assert is_equivalent(meet_ordinary(engine, engine.meet, parse(left), parse(right)), expected)
+    assert is_equivalent(meet_in_one_pass(engine, engine.meet, parse(left), parse(right)), expected)
     assert intersect(parse(left), parse(right)) is intersect(left, right, budget=Budget())
 
 

@@ -14,7 +14,7 @@ import fuzz
 from fuzz.cli import main
 from fuzz.errors import UsageError
 from fuzz.queries import templates, wording
-from fuzz.queries.laws import Breach, Claim
+from fuzz.queries.laws import Assertion, Breach
 from fuzz.results.findings import load_finding
 from fuzz.results.report import Report
 from fuzz.search import breaches, growth, oracles
@@ -100,7 +100,7 @@ def test_a_title_names_the_operation_and_the_shape():
 CYCLE = Breach(
     "specificity-cycle",
     tuple(map(templates.parse, ["Tuple{T, T} where T", "Tuple{Any}", "Tuple{T, Cat} where T"])),
-    tuple(Claim("specificity", (n, (n + 1) % 3), True) for n in range(3)),
+    tuple(Assertion("specificity", (n, (n + 1) % 3), True) for n in range(3)),
 )
 
 

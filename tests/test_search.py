@@ -22,8 +22,8 @@ from subtyping import (
     tuning,
 )
 from subtyping.solver import Solver, least_values
+from subtyping.solver.search.cliques import Crowding
 from subtyping.solver.search.counting import Counting
-from subtyping.solver.search.crowding import Crowding
 from subtyping.solver.search.sweep import Sweep
 
 UNIVERSE = Universe.core()

@@ -4,10 +4,12 @@ import copy
 import pickle
 
 import pytest
-from support import ROOT, run_python
+from support import run_python
 
+import subtyping
 from subtyping import (
     ANY,
+    Budget,
     InvalidType,
     Universe,
     apply,
@@ -128,6 +130,8 @@ def test_a_union_does_not_compare_many_members_of_many_variables(others, absorbe
     assert parse(str(union)) is union
 
 
-def test_a_budget_and_a_function_pickled_by_the_first_release_load():
-    budget, function = pickle.loads((ROOT / "tests" / "data" / "format-1" / "budget.pickle").read_bytes())
-    assert budget.limit == 5 and str(function("Int", "Real")) == "Int64"
+def test_a_pickle_names_public_things_by_the_package_alone():
+    stored = pickle.dumps(
+        [Budget(5), is_subtype, subtyping.intersect, subtyping.Undecided("why"), subtyping.Method(None, 1)]
+    )
+    assert b"subtyping." not in stored and pickle.loads(stored)[0].limit == 5

@@ -15,7 +15,7 @@ from test_families import family
 from fuzz.queries import templates
 from fuzz.queries.code import julia_code
 from fuzz.queries.families import DECLARATIONS
-from fuzz.queries.rolling import rolled
+from fuzz.queries.folding import rolled
 from fuzz.queries.shapes import fingerprint
 from fuzz.results import corpus
 

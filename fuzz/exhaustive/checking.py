@@ -7,7 +7,7 @@ from typing import Final
 import subtyping
 from subtyping import Term, Undecided, native
 from subtyping.caches import trim_caches
-from subtyping.intersection.closed import Intersector
+from subtyping.intersection.intersector import Intersector
 from subtyping.relation.loopholes import loophole
 from subtyping.relation.reference import Reference
 from subtyping.relation.screens import are_disjoint_by_name

@@ -33,7 +33,11 @@ class Vocabulary:
         self.arity: dict[str, int] = {}
         self.wider: dict[str, str] = {}
         self.is_abstract: dict[str, bool] = {}
-        names = names or [name for name in universe.declared() if not name.startswith("typeof(")] or BASE_NAMES
+        names = (
+            names
+            or [name for name, term in universe.declared().items() if term.head and not term.head.is_function]
+            or BASE_NAMES
+        )
         terms = {name: universe.parse(name) for name in names}
         for name, term in terms.items():
             self.arity[name], shape = 0, subtyping.view(term)
@@ -78,7 +82,7 @@ class Drawer:
             return f"{name}{{{', '.join(part() for _ in range(words.arity.get(name, 1)))}}}"
         if shape == "rare":
             forms = [f"{box}{{{random.choice(_VALUES)}}}", f"{box}{{Union{{}}}}", "Tuple{}", "UnionAll", "NTuple{2, @}"]
-            forms += [f"{box}{{<:@}}", f"{words.wider.get(words.boxes[-1], box)}{{>:@}}"] * binders
+            forms += [f"{box}{{<:@}}", f"{words.wider.get(words.boxes[-1], box)}{{>:@}}"] if binders else []
             return random.choice(forms).replace("@", part())
         if shape == "vararg":
             first = f"{part()}, " * random.randrange(2)
@@ -138,7 +142,7 @@ class Drawer:
             return random.choice([*names, *names, "Any", above] if above else [*names, "Any"])
         if tree.name != "Tuple":
             return str(tree)
-        own = [f"V{7 + len(names)}"] * (edit == 8)
+        own = [f"V{7 + len(names)}"] if edit == 8 else []
         texts = [self._chained(part, names + own) for part in tree.parts]
         if random.randrange(3) == 0:
             texts[-1] = f"Vararg{{{texts[-1]}}}"
@@ -211,6 +215,6 @@ class Drawer:
         text = f"Tuple{{{', '.join(elements)}}}"
         first = random.choice(["T", "T", f"T<:{high}", f"T>:{low}", f"T<:{slots[8]}"])
         binders = (
-            [first, random.choice(["S", "S<:T"])] if "S" in elements else [first] * bool(re.search(r"\bT\b", text))
+            [first, random.choice(["S", "S<:T"])] if "S" in elements else ([first] if re.search(r"\bT\b", text) else [])
         )
         return f"{text} where {{{', '.join(binders)}}}" if binders else text

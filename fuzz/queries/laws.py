@@ -25,7 +25,7 @@ LAWS: Final = {
 }
 
 
-class Claim(NamedTuple):
+class Assertion(NamedTuple):
     """What a target says of the types at these places. For `select`, the place of the signature, or less than 0."""
 
     operation: str
@@ -34,18 +34,18 @@ class Claim(NamedTuple):
 
 
 # A law, and claims on places in a pool of types.
-Suspect = tuple[str, tuple[Claim, ...]]
+Suspect = tuple[str, tuple[Assertion, ...]]
 
 
 @dataclass(frozen=True)
 class Breach:
     law: str
     types: tuple[Node, ...]
-    claims: tuple[Claim, ...]
+    claims: tuple[Assertion, ...]
     declarations: str = DECLARATIONS
     universe: str = "core"
 
-    def question(self, claim: Claim) -> Family:
+    def question(self, claim: Assertion) -> Family:
         first, *rest = [self.types[place] for place in claim.places]
         family = Family(claim.operation, first, rest[0], self.declarations, self.universe)
         if claim.operation == KEEPS:
@@ -60,7 +60,7 @@ class Breach:
     @staticmethod
     def from_evidence(law: str, evidence: Mapping[str, Any], family: Family) -> Breach:
         types = tuple(map(templates.parse, evidence["types"]))
-        claims = tuple(Claim(name, tuple(places), int(answer)) for name, places, answer in evidence["claims"])
+        claims = tuple(Assertion(name, tuple(places), int(answer)) for name, places, answer in evidence["claims"])
         for name, places, _ in claims:
             is_known = name in (SUBTYPE, INTERSECT, KEEPS, SPECIFICITY, SELECT) and len(places) > 1 + (name == KEEPS)
             if not is_known or not set(places) <= set(range(len(types))):

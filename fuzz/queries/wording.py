@@ -35,14 +35,14 @@ def in_julia(family: Family) -> str:
     }.get(family.operation, f"{enclosed(left)} <: {enclosed(right)}")
     if family.operation in (DISPATCH, SELECT):
         text = f"[{enclosed(left)} <: S for S in [{', '.join(map(enclosed, right.parts))}]]"
-    return text + f"  # at n = {SHOWN_SIZE}" * family.is_sized
+    return text + (f"  # at n = {SHOWN_SIZE}" if family.is_sized else "")
 
 
 def _plural(tree: Node, variables: set[str]) -> str:
     if variable_stem(tree.head) in variables:
         return "type variables"
     noun = {"Union": "unions", "Tuple": "tuples", WHERE: "`where` types"}.get(tree.head)
-    inside = " with type variables" * any(variable_stem(part.head) in variables for part in walk(tree))
+    inside = " with type variables" if any(variable_stem(part.head) in variables for part in walk(tree)) else ""
     return (noun or ("parametric types" if tree.parts else "types")) + inside
 
 

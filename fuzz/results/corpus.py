@@ -78,7 +78,9 @@ def write_entry(path: Path, source: str, note: str, family: Family, cases: list[
     def value(item: object) -> str:
         return json.dumps(item, ensure_ascii=False)
 
-    lines = [f"format_version = {FORMAT_VERSION}", f"source = {value(source)}"] + [f"note = {value(note)}"] * bool(note)
+    lines = [f"format_version = {FORMAT_VERSION}", f"source = {value(source)}"] + (
+        [f"note = {value(note)}"] if note else []
+    )
     for name, text in family.to_record().items():
         lines.append(f"{name} = '''\n{text}'''" if name == "declarations" else f"{name} = {value(text)}")
     rows = [", ".join(f"{k} = {value(v)}" for k, v in case.items() if k != "n" or len(cases) > 1) for case in cases]

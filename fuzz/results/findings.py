@@ -96,7 +96,7 @@ class Finding:
         text = self.growth["text"] if self.growth and self.kind == "timeout" else self.detail
         if self.solver and self.solver["seconds"] is not None and self.kind in ("timeout", "crash"):
             text += f"; the solver takes {self.solver['seconds'] * 1000:.2f} ms"
-            text += f" at n={self.size}" * self.family.is_sized
+            text += f" at n={self.size}" if self.family.is_sized else ""
         return str(text)
 
     def to_record(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from subtyping.syntax.scope import julia_library
 from ..queries import templates, wording
 from ..queries.code import julia_code
 from ..queries.families import CONSTRUCT, DISPATCH, INTERSECT, SELECT, SPECIFICITY, declared_name
-from ..queries.laws import KEEPS, Breach, Claim
+from ..queries.laws import KEEPS, Assertion, Breach
 from .findings import Finding
 
 
@@ -34,7 +34,7 @@ def reproducer(finding: Finding) -> str:
     text += _comment("" if finding.minimal else "Shrinking was cut short, so this may not be minimal.")
     prefixes = re.findall(r"(?<![\w.])([A-Z]\w*)\.[A-Za-z]", f"{family.declarations} {family}")
     text += "".join(f"import {name}\n" for name in dict.fromkeys(prefixes) if _is_standard_library(name))
-    text += family.declarations + f"n = {finding.size}\n" * family.is_sized
+    text += family.declarations + (f"n = {finding.size}\n" if family.is_sized else "")
     if finding.breach:
         return text + _contradiction(finding.breach)
     a, b, w = _free_names("ABW", family.declarations)
@@ -57,7 +57,7 @@ def _free_names(wanted: Iterable[str], declarations: str) -> list[str]:
     return [next(name for count in itertools.count() if (name := x + "_" * count) not in taken) for x in wanted]
 
 
-def _claim(claim: Claim, names: Sequence[str]) -> str:
+def _claim(claim: Assertion, names: Sequence[str]) -> str:
     first, second, *rest = [names[place] for place in claim.places]
     if claim.operation == INTERSECT:
         return f"typeintersect({first}, {second}) {'!=' if claim.answer else '=='} Union{{}}"

@@ -8,7 +8,7 @@ from typing import Final
 from ..queries import templates
 from ..queries.editing import with_plain_variables
 from ..queries.families import DECLARATIONS, INTERSECT, SELECT, SPECIFICITY, SUBTYPE, Family, Query, parsed
-from ..queries.laws import KEEPS, Breach, Claim, Suspect, is_signature
+from ..queries.laws import KEEPS, Assertion, Breach, Suspect, is_signature
 from ..results.findings import WRONG_ANSWER
 from ..targets.target import BATCH, JULIA, SOLVER, Table
 from . import breaches
@@ -109,10 +109,10 @@ class Batches(Hunt):
             rivals = answers.rivals(call)
             order = self.random.sample(rivals, min(len(rivals), _ORDERS_TRIED))
             claims = []
-            for places in [(call, *order), (call, *reversed(order))] * (len(order) > 1):
-                alone = breaches.breach_of(("", (Claim(SELECT, places, -1),)), pool)
+            for places in [(call, *order), (call, *reversed(order))] if len(order) > 1 else []:
+                alone = breaches.breach_of(("", (Assertion(SELECT, places, -1),)), pool)
                 if (answer := breaches.answer_to(ask, alone, alone.claims[0])) is not None:
-                    claims.append(Claim(SELECT, places, places[answer] if answer > 0 else answer))
+                    claims.append(Assertion(SELECT, places, places[answer] if answer > 0 else answer))
             if len({claim.answer for claim in claims}) > 1:
                 yield "definition-order", tuple(claims)
 

@@ -9,7 +9,7 @@ import subtyping
 from ..queries import templates
 from ..queries.editing import on_base_types, with_plain_variables
 from ..queries.families import AMBIGUOUS, SELECT, SPECIFICITY, SUBTYPE, Query, parsed
-from ..queries.laws import KEEPS, Breach, Claim, Suspect, is_signature
+from ..queries.laws import KEEPS, Assertion, Breach, Suspect, is_signature
 from ..queries.templates import Node
 from ..results.findings import WRONG_ANSWER, Finding
 from ..targets import engines
@@ -25,7 +25,9 @@ def breach_of(suspect: Suspect, pool: Sequence[str]) -> Breach:
     law, claims = suspect
     used = list(dict.fromkeys(place for claim in claims for place in claim.places))
     renumbered = [
-        Claim(name, tuple(map(used.index, places)), used.index(answer) if name == SELECT and answer >= 0 else answer)
+        Assertion(
+            name, tuple(map(used.index, places)), used.index(answer) if name == SELECT and answer >= 0 else answer
+        )
         for name, places, answer in claims
     ]
     return Breach(law, tuple(with_plain_variables(templates.parse(pool[n])) for n in used), tuple(renumbered))
@@ -46,7 +48,7 @@ def _our_engines(query: Query) -> dict[str, Any] | None:
         return None
 
 
-def answer_to(ask: _Ask, breach: Breach, claim: Claim) -> int | None:
+def answer_to(ask: _Ask, breach: Breach, claim: Assertion) -> int | None:
     reply = ask(breach.question(claim).at(1))
     if reply and claim.operation == SELECT:
         # Julia's `which` fails alike for no method and for an ambiguity.

@@ -43,7 +43,7 @@ def judge(target: Target, family: Family, size: int, expected: bool | None, time
         return verdict("wrong" if symptom.kind == WRONG_ANSWER else "differs", symptom.detail)
     if family.operation == SUBTYPE and expected is not None and reply.answer != expected:
         return verdict("differs", f"it says {str(reply.answer).lower()}")
-    return verdict(QUICK, f"{reply.seconds * 1000:.3f} ms" + f" at n={size}" * family.is_sized)
+    return verdict(QUICK, f"{reply.seconds * 1000:.3f} ms" + (f" at n={size}" if family.is_sized else ""))
 
 
 def judge_finding(target: Target, finding: Finding, timeout: float) -> Verdict:

@@ -8,18 +8,15 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, Final
 
+from subtyping.growth import NOISE_SECONDS, STEEP_DEGREE, Point, degree, factor, is_exponential
+
 from ..queries.families import Family
 from ..targets.target import ANSWERED, Reply, Target
 
 _NOTICEABLE_SECONDS: Final = 0.006
-_NOISE_SECONDS: Final = 0.000_1
-# Growth that looks steeper than a polynomial of this degree is taken for exponential.
-_STEEP_DEGREE: Final = 5.0
 # A target that counts its steps is judged by them, which no other load on the machine can change.
 _SECONDS_PER_STEP: Final = 3e-6
 _LONGEST_QUERY: Final = 100_000
-
-Point = tuple[int, float]
 
 
 @dataclass
@@ -33,14 +30,7 @@ class Climb:
 
     @property
     def degree(self) -> float:
-        return _degree(self.costs)
-
-
-def _degree(points: list[Point]) -> float:
-    if len(points) < 2:
-        return 0.0
-    (n1, t1), (n2, t2) = points[-2:]
-    return math.log(max(t2, _NOISE_SECONDS / 10) / max(t1, _NOISE_SECONDS / 10)) / math.log(n2 / n1)
+        return degree(self.costs)
 
 
 def _cost(reply: Reply) -> float:
@@ -77,25 +67,15 @@ def climb(target: Target, family: Family, timeout: float, largest: int) -> Climb
 
 
 def _is_steep(points: list[Point], scale: float = 1) -> bool:
-    return bool(points) and points[-1][1] >= scale * _NOTICEABLE_SECONDS and _degree(points) >= _STEEP_DEGREE
+    return bool(points) and points[-1][1] >= scale * _NOTICEABLE_SECONDS and is_exponential(points)
 
 
 def _stride(costs: list[Point]) -> int:
     """Long while nothing happens, and short once the next step might hang."""
     n, cost = costs[-1]
-    if len(costs) > 1 and cost > _NOISE_SECONDS and _degree(costs) > _STEEP_DEGREE - 1:
+    if len(costs) > 1 and cost > NOISE_SECONDS and degree(costs) > STEEP_DEGREE - 1:
         return max(1, min(4, round(math.log(12) / math.log(factor(costs)))))
     return 2 if n < 8 else 4 if n < 20 else n // 2
-
-
-def factor(points: list[Point]) -> float:
-    """The time's ratio from one size to the next, over the last measurements that stand above noise."""
-    usable = [point for point in points if point[1] > _NOISE_SECONDS][-3:]
-    usable = usable if len(usable) > 1 else points[-2:]
-    if len(usable) < 2:
-        return 1.0
-    (n1, t1), (n2, t2) = usable[0], usable[-1]
-    return float((max(t2, 1e-7) / max(t1, 1e-7)) ** (1 / (n2 - n1)))
 
 
 def size_at(points: list[Point], seconds: float) -> int | None:

@@ -7,7 +7,7 @@ from typing import Final
 import networkx
 
 from ..queries.families import INTERSECT, SELECT, SPECIFICITY, SUBTYPE
-from ..queries.laws import KEEPS, Claim, Suspect
+from ..queries.laws import KEEPS, Assertion, Suspect
 from ..targets.target import Table
 
 _LONGEST_CYCLE: Final = 4
@@ -41,8 +41,8 @@ class _Relation:
     def holds(self, first: int, second: int) -> bool:
         return bool(self.yes[first] >> second & 1)
 
-    def claim(self, first: int, second: int) -> Claim:
-        return Claim(self.operation, (first, second), self.holds(first, second))
+    def claim(self, first: int, second: int) -> Assertion:
+        return Assertion(self.operation, (first, second), self.holds(first, second))
 
 
 def _bits(mask: int) -> Iterator[int]:
@@ -87,7 +87,7 @@ class Answers:
                 yield "symmetry", (self.meets.claim(b, a), self.meets.claim(a, b))
         for a, b in self._keeps.pairs(False):
             lower, upper = (a, b) if self.below.holds(a, b) else (b, a)
-            yield "absorption", (self.below.claim(lower, upper), Claim(KEEPS, (a, b, lower), False))
+            yield "absorption", (self.below.claim(lower, upper), Assertion(KEEPS, (a, b, lower), False))
 
     def _of_specificity(self) -> Iterator[Suspect]:
         graph = networkx.DiGraph(self._beats.pairs())
@@ -100,5 +100,7 @@ class Answers:
         """Types above this one, no two of them equal: a later method replaces an equal one, in any order."""
         found: list[int] = []
         for one in _bits(self.below.yes[call] & ~(1 << call)):
-            found += [one] * (not any(self.below.holds(one, two) and self.below.holds(two, one) for two in found))
+            found += (
+                [one] if not any(self.below.holds(one, two) and self.below.holds(two, one) for two in found) else []
+            )
         return found

@@ -141,7 +141,9 @@ def dispatch_fault(query: Query, selected: Sequence[int]) -> str:
     present: list[subtyping.Term] = []
     for (adding, number), chosen in zip(table_changes(len(signatures)), selected, strict=False):
         signature = signatures[number]
-        present = [other for other in present if not subtyping.is_equivalent(other, signature)] + [signature] * adding
+        present = [other for other in present if not subtyping.is_equivalent(other, signature)] + (
+            [signature] if adding else []
+        )
         rivals = [other for other in present if subtyping.is_subtype(call, other)]
         winners = [one for one in rivals if all(one is two or subtyping.more_specific(one, two) for two in rivals)]
         expected: list[object] = [*winners] or ["ambiguous" if rivals else "no method"]

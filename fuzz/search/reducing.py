@@ -14,7 +14,7 @@ from ..errors import OutOfTime
 from ..queries import shapes
 from ..queries.editing import on_base_types, spelled_out
 from ..queries.families import CONSTRUCT, Family
-from ..queries.rolling import rolled
+from ..queries.folding import rolled
 from ..queries.templates import depth, walk
 from ..results.findings import Finding
 from ..targets.sampling import can_sample
@@ -91,7 +91,7 @@ class Reducer:
             if family.is_sized != original.is_sized or not is_alike or family in self._harmless:
                 return None
             smaller = self.examine(family, min(self._largest, 2 * symptom.size + 4))[0]
-            self._harmless.update([family] * (smaller is None))
+            self._harmless.update([family] if smaller is None else [])
             same = smaller and (smaller.kind, smaller.family.operation) == (symptom.kind, original.operation)
             return smaller if same else None
 

@@ -132,7 +132,7 @@ class _Builder:
         # The part that grows has to stay, or there is nothing to measure.
         essential = HOLE in walk(tree) or is_sized(tree)
         kinds = ["alternative", "widen", "respell"] + ([] if essential else ["abstract"] * 3)
-        kinds += ["two ways"] * (HOLE not in walk(tree)) + ["vararg", "cases"] * 2 * (
+        kinds += (["two ways"] if HOLE not in walk(tree) else []) + ["vararg", "cases"] * 2 * (
             tree.head == "Tuple" and bool(tree.parts)
         )
         kind = self.one_of(kinds)

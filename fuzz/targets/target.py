@@ -92,7 +92,7 @@ class Target:
     def name_build(self, build: str) -> None:
         """For a target that has started with no `build`."""
         self._build = build
-        self.version += f" ({build})" * bool(build)
+        self.version += f" ({build})" if build else ""
 
     def __enter__(self) -> "Target":
         self.start()

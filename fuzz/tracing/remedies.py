@@ -1,14 +1,16 @@
 """Ways out of a hang: the usual rewrites of a signature or a call, each timed and compared with the original."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Final, NamedTuple
 
 import subtyping
+from subtyping.syntax.signatures import as_method
 
 from ..queries.editing import spelled_out, tidied
-from ..queries.families import CONSTRUCT, Family, declared_name, universe_of
+from ..queries.families import CONSTRUCT, Family, universe_of
 from ..queries.templates import ANY, BELOW, BOTTOM, WHERE, Node, binder, depth, node, rewrite, walk
 from ..targets.target import ANSWERED, Target
 
@@ -17,7 +19,6 @@ _QUICK_SECONDS: Final = 0.25
 _KEPT_ELEMENTS: Final = 4
 _LONG_TUPLE: Final = 8
 _DEEP: Final = 8
-_USUAL_SUPERTYPES: Final = ("Signed", "Integer", "AbstractFloat", "Real", "Number", "AbstractString", "AbstractArray")
 _COVARIANT: Final = ("Tuple", "Union", "Vararg", BELOW)
 
 
@@ -32,16 +33,13 @@ class Remedy(NamedTuple):
 def remedies(target: Target, family: Family, sides: dict[str, bool]) -> Iterator[Remedy]:
     """The quick rewrites of a slow query. `sides` has those to rewrite, each with whether it is a signature."""
     parse = universe_of(family.universe, family.declarations).parse
-    supertypes = [declared_name(line) for line in family.declarations.splitlines() if line.startswith("abstract")]
 
     def join(members: tuple[Node, ...]) -> Node:
-        for name in *reversed(supertypes), *_USUAL_SUPERTYPES:
-            try:
-                if subtyping.is_subtype(parse(str(Node("Union", members))), parse(name)):
-                    return Node(name)
-            except subtyping.SubtypingError:
-                break
-        return ANY
+        try:
+            head = functools.reduce(subtyping.typejoin, [parse(str(member)) for member in members]).head
+        except subtyping.SubtypingError:  # a member has a variable
+            return ANY
+        return Node(head.name) if head else ANY
 
     for side, is_signature in sides.items():
         original = tidied(spelled_out(getattr(family, side)))
@@ -63,7 +61,7 @@ def remedies(target: Target, family: Family, sides: dict[str, bool]) -> Iterator
             reply = target.ask(replace(family, left=pair["left"], right=pair["right"]).at(1), _QUICK_SECONDS)
             seconds = reply.seconds + reply.build_seconds * (family.operation == CONSTRUCT)
             if reply.status == ANSWERED and seconds < _QUICK_SECONDS:
-                yield Remedy(side, change, _as_method(tree) if is_signature else str(tree), equivalent, seconds)
+                yield Remedy(side, change, as_method(new) if is_signature else str(tree), equivalent, seconds)
 
 
 def _rewrites(tree: Node, join: Callable[[tuple[Node, ...]], Node]) -> Iterator[tuple[str, Node]]:
@@ -155,13 +153,3 @@ def _compact(part: Node) -> Node:
         if elements[1:]
         else node("NTuple", count, *elements)
     )
-
-
-def _as_method(signature: Node) -> str:
-    body, binders = _binders(signature)
-    if body.head != "Tuple" or not body.parts:
-        return str(signature)
-    callee, *arguments = [f"({part})" if part.head == WHERE else str(part) for part in body.parts]
-    name = callee.removeprefix("typeof(")[:-1] if callee.startswith("typeof(") else f"(::{callee})"
-    clause = f" where {{{', '.join(map(str, binders.values()))}}}" if binders else ""
-    return f"{name}({', '.join(f'::{argument}' for argument in arguments)}){clause}"

@@ -5,6 +5,7 @@ import struct
 from typing import Final
 
 import subtyping
+from subtyping.syntax.standins import flat_name
 
 from ..queries import templates
 from ..queries.editing import with_shorthand
@@ -15,13 +16,8 @@ from .heap import WORD, Heap
 # A tree of more nodes than this has parts that are shared many times over, and is written with `let`.
 _LARGEST_TREE: Final = 100_000
 _SHARED_SIZE: Final = 30
-_KEYWORDS: Final = frozenset(
-    "baremodule begin break catch const continue do each else elseif end export false finally for function global if "  # noqa: SIM905
-    "import let local macro module nest quote return struct true try typeof using where while before after "
-    "NTuple Tuple Union Vararg Any".split()
-)
 # A type's tree, its size, and the addresses of its free variables.
-_Reading = tuple[Node, int, tuple[int, ...]]
+_Spelled = tuple[Node, int, tuple[int, ...]]
 
 
 class Speller:
@@ -29,9 +25,9 @@ class Speller:
         self._heap = heap
         self._declarations: list[str] = []
         self._names: dict[int, str] = {}  # of type names and variables, by address
-        self._taken = set(_KEYWORDS)
+        self._taken = set[str]()
         self._values: dict[tuple[int, bytes], Node] = {}
-        self._read: dict[int, _Reading] = {}
+        self._read: dict[int, _Spelled] = {}
         self._bindings: list[str] | None = None
 
     @property
@@ -60,7 +56,7 @@ class Speller:
             tree, size, free = self._bound(variable, (tree, size, free))
         return tree, size
 
-    def _type(self, address: int) -> _Reading:
+    def _type(self, address: int) -> _Spelled:
         if address not in self._read:
             tree, size, free = self._first_read(address)
             if self._bindings is not None and size > _SHARED_SIZE and not free:
@@ -70,7 +66,7 @@ class Speller:
             self._read[address] = tree, size, free
         return self._read[address]
 
-    def _first_read(self, address: int) -> _Reading:
+    def _first_read(self, address: int) -> _Spelled:
         heap, kind = self._heap, self._heap.kind(address)
         if kind == "TypeVar":
             return Node(self._variable(address)), 1, (address,)
@@ -104,26 +100,23 @@ class Speller:
                 members.append(member)
         return members
 
-    def _applied(self, head: str, addresses: list[int]) -> _Reading:
+    def _applied(self, head: str, addresses: list[int]) -> _Spelled:
         parts = [self._type(address) for address in addresses]
         free = tuple(dict.fromkeys(variable for part in parts for variable in part[2]))
         return Node(head, tuple([part[0] for part in parts])), 1 + sum(part[1] for part in parts), free
 
-    def _binder(self, variable: int) -> _Reading:
+    def _binder(self, variable: int) -> _Spelled:
         bounds, size, free = self._applied("", [self._heap.field(variable, "jl_tvar_t", part) for part in ("lb", "ub")])
         return node(BINDER, bounds.parts[0], Node(self._variable(variable)), bounds.parts[1]), size, free
 
-    def _bound(self, variable: int, body: _Reading) -> _Reading:
+    def _bound(self, variable: int, body: _Spelled) -> _Spelled:
         binder, size, outer = self._binder(variable)
         inner, *binders = body[0].parts if body[0].head == WHERE else (body[0],)
         free = tuple(dict.fromkeys(other for other in (*outer, *body[2]) if other != variable))
         return with_shorthand(node(WHERE, inner, binder, *binders)), size + body[1], free
 
     def _fresh(self, hint: str) -> str:
-        stem = name = re.sub(r"^\d+", "", re.sub(r"[^A-Za-z0-9_]", "", hint)).strip("_") or "T"
-        suffix = 1
-        while name in self._taken:
-            name = f"{stem}_{(suffix := suffix + 1)}"
+        name = flat_name(hint, self._taken.__contains__)
         self._taken.add(name)
         return name
 
@@ -168,7 +161,9 @@ class Speller:
         supertype = self._type(heap.field(wrapper, "jl_datatype_t", "super"))[0]
         abstract = heap.evaluate(f"((jl_typename_t *){key})->abstract", f"((jl_datatype_t *){wrapper})->abstract")
         heading = (
-            plain + (f"{{{', '.join(parameters)}}}" if parameters else "") + f" <: {supertype}" * (supertype != ANY)
+            plain
+            + (f"{{{', '.join(parameters)}}}" if parameters else "")
+            + (f" <: {supertype}" if supertype != ANY else "")
         )
         self._declarations.append(f"{'abstract type' if abstract else 'struct'} {heading} end\n")
         self._bindings = bindings

@@ -17,13 +17,13 @@ from subtyping.julia.installation import Julia
 from ..queries.families import CONSTRUCT, INTERSECT, SUBTYPE, Family, universe_of
 from ..results.findings import Finding
 from ..results.report import Report
-from ..search.given import reduced
+from ..search.user_queries import reduced
 from ..targets import stacks
 from ..targets.debugger import runtime_of
 from ..targets.target import JULIA, TIMEOUT, Target
 from .hangs import SIGNS, Hang, read_hang, whereabouts
-from .program import Program, running
 from .remedies import remedies
+from .traced import Traced, running
 from .watching import Stuck, Watch
 
 # A reproducer must keep Julia busy for this long.
@@ -67,7 +67,7 @@ def trace(plan: Tracing) -> int:
     return 1
 
 
-def _explain_no_finding(program: Program, status: int | None, plan: Tracing) -> None:
+def _explain_no_finding(program: Traced, status: int | None, plan: Tracing) -> None:
     if status is not None:
         ending = f" with status {status}" if status > 0 else f" by {signal.strsignal(-status)}" if status else ""
         print(f"trace: the script ended{ending}, and no query took {plan.after:g} s", file=sys.stderr)
@@ -84,7 +84,7 @@ def _explain_no_finding(program: Program, status: int | None, plan: Tracing) -> 
 
 
 def _describe(hang: Hang) -> None:
-    place = f"in {hang.activity}" + ", while precompiling" * hang.precompiling
+    place = f"in {hang.activity}" + (", while precompiling" if hang.precompiling else "")
     _say(f"\nJulia has spent {hang.seconds:.1f} s in one `{SIGNS[hang.operation]}`, {place}.")
     _say(f"  left:  {hang.left}", f"  right: {hang.right}")
     _say(f"  method: {hang.method.name} at {hang.method.file}:{hang.method.line}" if hang.method else "  method: none")

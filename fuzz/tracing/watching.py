@@ -14,7 +14,7 @@ import psutil
 
 from ..targets.debugger import Debugger, Frame, Refused, runtime_of
 from ..targets.stacks import outermost_query
-from .program import Program
+from .traced import Traced
 
 _SHORTEST_PAUSE: Final = 0.5
 # A look stops the program. The pause after it is this many times as long, which bounds what tracing costs.
@@ -36,7 +36,7 @@ def _processor_times(process: psutil.Process) -> dict[int, float]:
 
 
 class Watch:
-    def __init__(self, program: Program, after: float, deadline: float) -> None:
+    def __init__(self, program: Traced, after: float, deadline: float) -> None:
         self._program, self._after, self._deadline = program, after, deadline
         self._debugger: Debugger = program.debugger
         self._times: dict[int, float] = {}

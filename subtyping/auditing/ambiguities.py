@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Final, Protocol
 
-from ..dispatch import checks
+from ..dispatch import ambiguity
 from ..dispatch.buildable import buildable
 from ..dispatch.indexed import with_engine
 from ..dispatch.methods import Method
 from ..dispatch.table import MethodTable
-from ..intersection.closed import Intersector
-from ..intersection.generalizing import Widener
+from ..intersection.general.widening import Widener
+from ..intersection.intersector import Intersector
 from ..solver import narrow_scopes
 from ..syntax.signatures import as_method
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders, rename, subterms
 from ..terms.build import make_union
-from ..terms.nodes import Term, Tuple, Value, Var
+from ..terms.nodes import Term, Value, Var
 from .findings import Ambiguous
 
 # Julia is asked about this many examples of one pair.
@@ -25,7 +25,7 @@ _TRIES: Final = 4
 _MOST_FIXES: Final = 8
 
 
-class Judge(Protocol):
+class Witness(Protocol):
     """A real Julia, with the methods loaded."""
 
     def is_ambiguous(self, call: Term) -> bool: ...
@@ -34,36 +34,18 @@ class Judge(Protocol):
         """Whether a new method with this signature would win the call."""
 
 
-def is_ambiguous(table: MethodTable, first: Method, second: Method) -> bool:
-    """One method cannot take a union of calls, so it is enough if each member has its own."""
-
-    def work(engine: Intersector) -> bool:
-        overlap = checks.ambiguous_overlap(engine, first, second, table.indexed.applicable)
-        return overlap is not None and not all(
-            checks.is_covered(engine, piece, first, second, table.indexed.applicable)
-            for piece in _pieces(engine, overlap)
-        )
-
+def _open_pieces(table: MethodTable, first: Method, second: Method) -> list[Term]:
+    work = partial(ambiguity.open_pieces, first=first, second=second, applicable=table.indexed.applicable)
     return with_engine(work, first.signature, second.signature)
 
 
-def share_a_call(table: MethodTable, first: Method, second: Method) -> bool:
+def is_ambiguous(table: MethodTable, first: Method, second: Method) -> bool:
+    return bool(_open_pieces(table, first, second))
+
+
+def share_a_call(first: Method, second: Method) -> bool:
     pair = first.signature, second.signature
-    return with_engine(lambda engine: bool(_pieces(engine, engine.meet(*pair))), *pair)
-
-
-def _pieces(engine: Intersector, overlap: Term) -> list[Term]:
-    variables, body = open_binders(intern.BOTTOM if checks.needs_bottom(overlap) else buildable(engine, overlap))
-    pieces = [close_binders(variables, member) for member in intern.members(body)]
-    return [piece for piece in pieces if not (checks.needs_bottom(piece) or _squeezes_an_argument(engine, piece))]
-
-
-def _squeezes_an_argument(engine: Intersector, calls: Term) -> bool:
-    """Whether an argument's variable lies below another whose bound it cannot meet, as in `S<:String, S<:T<:Real`."""
-    variables, body = open_binders(calls)
-    links = [(low, high) for high in variables for low in intern.members(high.lower) if type(low) is Var]
-    ends = [(low.upper, high.upper) for low, high in links if type(body) is Tuple and low in body.elements]
-    return any(engine.meet(*pair) is intern.BOTTOM for pair in ends if not (pair[0].variables or pair[1].variables))
+    return with_engine(lambda engine: bool(ambiguity.shared_pieces(engine, engine.meet(*pair))), *pair)
 
 
 def _examples(table: MethodTable, first: Method, second: Method) -> Iterator[Term]:
@@ -71,7 +53,7 @@ def _examples(table: MethodTable, first: Method, second: Method) -> Iterator[Ter
 
     def work(engine: Intersector) -> Term | None:
         overlap = buildable(engine, engine.meet(first.signature, second.signature))
-        return checks.ambiguous_call(first, second, overlap, table.indexed.applicable, table._universe, tried)
+        return ambiguity.ambiguous_call(first, second, overlap, table.indexed.applicable, table.universe, tried)
 
     while len(tried) < _TRIES and (example := with_engine(work, first.signature, second.signature)):
         tried.append(example)
@@ -95,9 +77,8 @@ def _fix(table: MethodTable, first: Method, second: Method, is_exact: bool) -> l
     try:
         while waiting and len(added) <= _MOST_FIXES:
             one, other = waiting.pop(0)
-            if not is_ambiguous(table, one, other):
-                continue
-            pieces = with_engine(partial(_uncovered, table, one, other, is_exact), one.signature, other.signature)
+            pieces = _open_pieces(table, one, other)
+            pieces = pieces if is_exact else [with_engine(partial(_unlinked, calls=piece), piece) for piece in pieces]
             new = [Method(piece, None) for piece in pieces]
             for method in new:
                 if with_engine(partial(table.indexed.equivalent, signature=method.signature), method.signature):
@@ -106,17 +87,11 @@ def _fix(table: MethodTable, first: Method, second: Method, is_exact: bool) -> l
                 added.append(method)
             if is_ambiguous(table, one, other):
                 return []  # it would not win
-            waiting += checks.overlapping_pairs(table.indexed, new)
+            waiting += ambiguity.overlapping_pairs(table.indexed, new)
         return [] if waiting or len(added) > _MOST_FIXES else [method.signature for method in added]
     finally:
         for method in added:
             table.indexed.discard(method)
-
-
-def _uncovered(table: MethodTable, one: Method, other: Method, is_exact: bool, engine: Intersector) -> list[Term]:
-    pieces = _pieces(engine, engine.meet(one.signature, other.signature))
-    pieces = [piece for piece in pieces if not checks.is_covered(engine, piece, one, other, table.indexed.applicable)]
-    return pieces if is_exact else [_unlinked(engine, piece) for piece in pieces]
 
 
 def _may_be_written(signatures: list[Term], is_built_by_julia: bool) -> bool:
@@ -127,7 +102,7 @@ def _may_be_written(signatures: list[Term], is_built_by_julia: bool) -> bool:
 
 
 def described(
-    table: MethodTable, first: Method, second: Method, julia: Judge | None, test_finds: bool | None
+    table: MethodTable, first: Method, second: Method, julia: Witness | None, test_finds: bool | None
 ) -> Ambiguous | None:
     """None if Julia is at hand, and neither confirms a call nor reports the pair itself."""
     found = Ambiguous((first.value, second.value), missed_by_test=None if test_finds is None else not test_finds)

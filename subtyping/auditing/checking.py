@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
-from ..dispatch import checks
+from ..dispatch import ambiguity, parameters
 from ..dispatch.indexed import with_engine
 from ..dispatch.methods import Method
 from ..dispatch.table import MethodTable
@@ -19,8 +19,8 @@ from ..syntax.scope import julia_library
 from ..syntax.tree import WhereClause
 from ..syntax.universe import Universe, from_text, scope_of
 from ..terms.nodes import Term
-from .ambiguities import Judge, described, is_ambiguous, share_a_call
-from .findings import AMBIGUITIES, PARAMETERS, PIRACY, SLOW, Audit, Finding, Pirate, Undefined
+from .ambiguities import Witness, described, is_ambiguous, share_a_call
+from .findings import AMBIGUITIES, PARAMETERS, PIRACY, SLOW, Audit, Entry, Pirate, Undefined
 
 
 class _Table:
@@ -46,12 +46,12 @@ class _Table:
                 self.unread.append((exported, str(error).partition("\n")[0]))
         self.methods = {exported: method for exported, method in self.methods.items() if method in self.table.indexed}
 
-    def undefined(self, among: Iterable[ExportedMethod]) -> list[Finding]:
-        found: list[Finding] = []
+    def undefined(self, among: Iterable[ExportedMethod]) -> list[Entry]:
+        found: list[Entry] = []
         for exported in [exported for exported in among if exported in self.methods]:
             method, (used, idle) = self.methods[exported], self._names[exported]
             work = partial(
-                checks.undefined_parameters, method=method, applicable=self.table.indexed.applicable, names=used
+                parameters.undefined_parameters, method=method, applicable=self.table.indexed.applicable, names=used
             )
             found += [Undefined((exported,), name) for name in (*with_engine(work, method.signature), *idle)]
         return found
@@ -79,8 +79,8 @@ class _Julia:
 
 
 def _ambiguities(
-    table: MethodTable, pairs: dict[tuple[Method, Method], bool | None], julia: Judge | None
-) -> list[Finding]:
+    table: MethodTable, pairs: dict[tuple[Method, Method], bool | None], julia: Witness | None
+) -> list[Entry]:
     """`pairs` come each with whether `Test` reports it."""
     real = [pair for pair, test_finds in pairs.items() if test_finds or is_ambiguous(table, *pair)]
     return list(filter(None, (described(table, *pair, julia, pairs[pair]) for pair in real)))
@@ -106,7 +106,7 @@ def audit_export(export: Export, wanted: Collection[str], session: Session | Non
     audit = Audit(export.packages, export.julia_version, len(own), read.universe, made, unread=read.unread)
     if AMBIGUITIES in made:
         ours = [read.methods[method] for method in own if method in read.methods]
-        pairs = dict.fromkeys(checks.overlapping_pairs(read.table.indexed, ours))
+        pairs = dict.fromkeys(ambiguity.overlapping_pairs(read.table.indexed, ours))
         audit.findings += _ambiguities(read.table, pairs, _Julia(session) if session else None)
     audit.findings += read.undefined(own) if PARAMETERS in made else []
     return _in_order(audit, export, read)
@@ -125,9 +125,9 @@ def audit_loaded(session: Session, wanted: Collection[str]) -> Audit:
     suspects = [record for record in suspects if {methods[number] for number in record[1:3]} <= read.methods.keys()]
     with ThreadPoolExecutor(1) as meanwhile:
         asked = {check: meanwhile.submit(session.ask, check) for check in (PARAMETERS, PIRACY) if check in wanted}
-        suspects = [record for record in suspects if record[3] == "true" or share_a_call(read.table, *pair(record))]
+        suspects = [record for record in suspects if record[3] == "true" or share_a_call(*pair(record))]
     replies = {check: future.result() for check, future in asked.items()}
-    for request in [("types", "")] * bool(suspects) + [("around", " ".join(record[1:3])) for record in suspects]:
+    for request in ([("types", "")] if suspects else []) + [("around", " ".join(record[1:3])) for record in suspects]:
         session.ask(*request)
     pairs: dict[tuple[Method, Method], bool | None] = {pair(record): record[3] == "true" for record in suspects}
     read.extend(session.export())

@@ -19,7 +19,7 @@ def stable_text(signature: str) -> str:
 
 
 @dataclass
-class Finding:
+class Entry:
     check: ClassVar[str]
     methods: tuple[ExportedMethod, ...]
     is_known: bool = field(default=False, kw_only=True)
@@ -42,7 +42,7 @@ class Finding:
 
 
 @dataclass
-class Ambiguous(Finding):
+class Ambiguous(Entry):
     check = AMBIGUITIES
     example: Term | None = None
     fix: Term | None = None
@@ -52,7 +52,7 @@ class Ambiguous(Finding):
 
     @property
     def headline(self) -> str:
-        return "Ambiguous" + " (Test.detect_ambiguities misses this)" * bool(self.missed_by_test)
+        return "Ambiguous" + (" (Test.detect_ambiguities misses this)" if self.missed_by_test else "")
 
     def details(self) -> dict[str, Any]:
         texts = {"example": self.example and str(self.example), "fix": self.fix and str(self.fix)}
@@ -64,7 +64,7 @@ class Ambiguous(Finding):
 
 
 @dataclass
-class Undefined(Finding):
+class Undefined(Entry):
     check = PARAMETERS
     parameter: str
 
@@ -81,7 +81,7 @@ class Undefined(Finding):
 
 
 @dataclass
-class Pirate(Finding):
+class Pirate(Entry):
     check = PIRACY
 
     @property
@@ -90,7 +90,7 @@ class Pirate(Finding):
 
 
 @dataclass
-class TimedPair(Finding):
+class TimedPair(Entry):
     check = SLOW
     seconds: float
     hung: bool
@@ -106,7 +106,7 @@ class TimedPair(Finding):
 
 
 @dataclass
-class SlowCall(Finding):
+class SlowCall(Entry):
     check = SLOW
     example: str | None  # a small call of the kind; None if Julia hung before it could be measured
     factor: float | None
@@ -128,7 +128,7 @@ class Audit:
     method_count: int
     universe: Universe
     checks: list[str]  # those that were made
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Entry] = field(default_factory=list)
     unread: list[tuple[ExportedMethod, str]] = field(default_factory=list)
     absent_extensions: list[str] = field(default_factory=list)
     # Each by its `root_module`: those whose methods were checked, and those whose methods they were compared with.
@@ -139,7 +139,7 @@ class Audit:
     terms: dict[str, Term] = field(default_factory=dict)  # of the signatures that have been read
 
     @property
-    def faults(self) -> list[Finding]:
+    def faults(self) -> list[Entry]:
         return [found for found in self.findings if not isinstance(found, TimedPair) or found.is_slow]
 
     @property

@@ -17,7 +17,7 @@ from .findings import (
     SLOW,
     Ambiguous,
     Audit,
-    Finding,
+    Entry,
     Pirate,
     SlowCall,
     TimedPair,
@@ -25,7 +25,7 @@ from .findings import (
 )
 
 _WIDTH: Final = 300
-_Finding = TypeVar("_Finding", bound=Finding)
+_Finding = TypeVar("_Finding", bound=Entry)
 
 
 def _of(audit: Audit, kind: type[_Finding]) -> list[_Finding]:
@@ -39,9 +39,9 @@ def _readable(audit: Audit, text: str) -> str:
         return text
 
 
-def _groups(audit: Audit) -> list[list[Finding]]:
+def _groups(audit: Audit) -> list[list[Entry]]:
     """Ambiguities that one fix mends go together, and so do the variables of one method."""
-    groups: dict[object, list[Finding]] = {}
+    groups: dict[object, list[Entry]] = {}
     for found in audit.findings:
         shared = found.fix if isinstance(found, Ambiguous) else isinstance(found, Undefined) and found.methods
         groups.setdefault(shared or id(found), []).append(found)
@@ -55,7 +55,7 @@ def as_record(audit: Audit) -> dict[str, Any]:
         signature = _readable(audit, method.signature)
         return {"signature": signature, "module": method.module, "file": method.file, "line": method.line}
 
-    def listed(kind: type[Finding]) -> list[dict[str, Any]]:
+    def listed(kind: type[Entry]) -> list[dict[str, Any]]:
         return [
             (
                 dict(zip(["first", "second"], map(place, found.methods), strict=True))
@@ -88,7 +88,7 @@ def _method_lines(audit: Audit, method: ExportedMethod) -> list[str]:
     return [f"  {text if len(text) <= _WIDTH else f'{text[:_WIDTH]} …'}", f"      at {method.file}:{method.line}"]
 
 
-def _lines(audit: Audit, group: list[Finding]) -> list[str]:
+def _lines(audit: Audit, group: list[Entry]) -> list[str]:
     lines = []
     if names := [found.parameter for found in group if isinstance(found, Undefined)]:
         group = [Undefined(group[0].methods, ", ".join(names))]
@@ -97,8 +97,10 @@ def _lines(audit: Audit, group: list[Finding]) -> list[str]:
         lines += [line for method in found.methods for line in _method_lines(audit, method)]
         if isinstance(found, Ambiguous):
             example = show_briefly(found.example, _WIDTH) if found.example else "none found"
-            example += "; Test reports the pair, perhaps for a type that is yet to be declared" * (
-                found.confirmed is False
+            example += (
+                "; Test reports the pair, perhaps for a type that is yet to be declared"
+                if found.confirmed is False
+                else ""
             )
             lines.append(f"  example call: {example}{', confirmed by Julia' * bool(found.confirmed)}")
         elif isinstance(found, SlowCall) and found.example:
@@ -120,7 +122,7 @@ def as_text(audit: Audit) -> str:
     known = sum(found.is_known for found in audit.faults)
     heading = f"{', '.join(audit.packages)}: {audit.method_count:,} methods, in Julia {audit.julia_version}"
 
-    def count(check: str, kind: type[Finding]) -> object:
+    def count(check: str, kind: type[Entry]) -> object:
         new = [found for found in audit.faults if isinstance(found, kind) and not found.is_known]
         return len(new) if check in audit.checks else "not checked"
 
@@ -129,7 +131,7 @@ def as_text(audit: Audit) -> str:
     return "\n".join(
         [
             *lines,
-            heading + f"; {known} known from the baseline" * bool(known),
+            heading + (f"; {known} known from the baseline" if known else ""),
             f"type piracy: {count(PIRACY, Pirate)}; calls that will hang: {count(SLOW, SlowCall)}",
             f"{counts}; undefined static parameters: {count(PARAMETERS, Undefined)}; slow pairs: {slow}",
         ]
@@ -153,7 +155,7 @@ def as_sarif(audit: Audit, version: str) -> dict[str, Any]:
             "locations": [_location(found.methods[0])],
             "relatedLocations": list(map(_location, found.methods[1:])),
             "partialFingerprints": {"signatures/v1": hashlib.sha256("\n".join(found.key).encode()).hexdigest()},
-            "suppressions": [{"kind": "external"}] * found.is_known,
+            "suppressions": ([{"kind": "external"}] if found.is_known else []),
         }
         for found in audit.faults
     ]

@@ -1,18 +1,18 @@
 """Times Julia on pairs of methods, and on the growing calls that each signature invites."""
 
 import contextlib
-import itertools
 import struct
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Final
 
 from ..errors import SubtypingError
+from ..growth import factor, is_exponential
 from ..julia.session import Session
-from .findings import SLOW, Audit, Finding, SlowCall, TimedPair
+from .findings import SLOW, Audit, Entry, SlowCall, TimedPair
 
 # As in timing.jl: the two methods, the state, and a count of the calls tried.
 _POSITION: Final = struct.Struct("=4q")
@@ -23,17 +23,6 @@ _SHOWN_PAIRS: Final = 5
 # A pair is slow if it is felt when the package loads, and takes more than to compare each part with each would.
 _FELT_SECONDS: Final = 0.02
 _SECONDS_PER_PAIR_OF_PARTS: Final = 2e-7
-# Growth is exponential if it holds this factor for each element over the last two steps, and is steeper than n⁴.
-_LEAST_FACTOR: Final = 1.4
-_STEEPEST_POWER: Final = 4
-
-
-def steep_factor(points: Sequence[tuple[int, float]]) -> float | None:
-    """The time's ratio from one size to the next, if it shows exponential growth."""
-    steps = list(itertools.pairwise(points[-3:]))
-    factors = [(after / max(before, 1e-9)) ** (1 / (large - small)) for (small, before), (large, after) in steps]
-    beyond = [after > before * (large / small) ** _STEEPEST_POWER for (small, before), (large, after) in steps]
-    return min(factors) if len(steps) == 2 and min(factors) >= _LEAST_FACTOR and all(beyond) else None
 
 
 class _Hung(Exception):
@@ -59,8 +48,8 @@ def _timed(session: Session, path: Path, timeout: float) -> list[int]:
     return []
 
 
-def _findings(session: Session, timeout: float) -> list[Finding]:
-    found: list[Finding] = []
+def _findings(session: Session, timeout: float) -> list[Entry]:
+    found: list[Entry] = []
     for record in session.records:
         match record:
             case ["hung", first, second] if first == second:
@@ -74,15 +63,15 @@ def _findings(session: Session, timeout: float) -> list[Finding]:
                 found.append(TimedPair(pair, float(seconds), False, is_slow))
             case ["growth", number, example, measured]:
                 points = [(int(size), float(time)) for size, time in (point.split(":") for point in measured.split())]
-                if factor := steep_factor(points):
-                    found.append(SlowCall((session.methods[number],), example, round(factor, 2), points))
+                if is_exponential(points, steps=2):
+                    found.append(SlowCall((session.methods[number],), example, round(factor(points), 2), points))
     return found
 
 
 def add_timings(
     audit: Audit, start: Callable[[], AbstractContextManager[Session]], timeout: float, say: Callable[[str], None]
 ) -> None:
-    found: list[Finding] = []
+    found: list[Entry] = []
     with tempfile.TemporaryDirectory() as folder:
         path, stuck = Path(folder, "position"), [0, 0]
         for hangs in range(_MAX_HANGS + 1):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Final, NamedTuple
 
+from ..dispatch.ambiguity import open_pieces
+from ..dispatch.indexed import with_engine
 from ..dispatch.methods import Ambiguity, AmbiguityError, Method, NoMethodError
 from ..dispatch.specificity import more_specific
-from ..intersection.closed import intersect
 from ..queries import is_subtype, run_query
 from ..solver import Solver, least_values
 from ..terms import intern
@@ -77,7 +79,7 @@ def _spelled(reading: Reading) -> str:
     if reading.literal:
         return f"Literal[{reading.literal.value!r}]"
     inside = (", " if issubclass(reading.kind, tuple) else " | ").join(map(_spelled, inner or ()))
-    return ("None" if reading.kind is type(None) else reading.kind.__qualname__) + f"[{inside}]" * bool(inside)
+    return ("None" if reading.kind is type(None) else reading.kind.__qualname__) + (f"[{inside}]" if inside else "")
 
 
 def _types_of(*rows: Sequence[Pattern]) -> list[Term]:
@@ -166,13 +168,23 @@ def ambiguities(annotated: Sequence[Annotated], written: Sequence[Method]) -> It
         exact = dict[Annotated | Method, Term](zip(rows, _types_of(*rows.values()), strict=True))
         candidates = [*itertools.starmap(Candidate, rows.items()), *[Candidate(method, None) for method in written]]
         for one, other in itertools.combinations(candidates, 2):
-            if one.patterns is None or (one.method, other.method) in found:
-                continue
-            terms = {c.method: c.nearest for c in candidates} if other.patterns is None else exact
-            overlap = intersect(terms[one.method], terms[other.method])
-            if overlap is intern.BOTTOM or beats(one, other) or beats(other, one):
-                continue
-            covering = [c for c in candidates if c.method in terms and is_subtype(overlap, terms[c.method])]
-            if not any(beats(c, one) and beats(c, other) for c in covering):
-                found.add((one.method, other.method))
-                yield Ambiguity(public(one.method), public(other.method), None, None)
+            terms = {each.method: each.nearest for each in candidates} if other.patterns is None else exact
+            if one.patterns is not None and (one.method, other.method) not in found:
+                if _is_ambiguous(
+                    one, other, [Method(terms[each.method], each) for each in candidates if each.method in terms]
+                ):
+                    found.add((one.method, other.method))
+                    yield Ambiguity(public(one.method), public(other.method), None, None)
+
+
+def _is_ambiguous(one: Candidate, other: Candidate, methods: list[Method]) -> bool:
+    """Each method's value is its candidate."""
+    first, second = (next(method for method in methods if method.value is each) for each in (one, other))
+
+    def applicable(solver: Solver, calls: Term) -> list[Method]:
+        return [method for method in methods if solver.holds(calls, method.signature)]
+
+    work = partial(
+        open_pieces, first=first, second=second, applicable=applicable, wins=lambda a, b: beats(a.value, b.value)
+    )
+    return bool(with_engine(work, first.signature, second.signature))

@@ -59,13 +59,17 @@ _OPTIONS: Final = {
     "--sarif": _option("also write the findings as SARIF", "FILE", type=Path),
     "--load-timeout": _option("the longest that Julia may run (default: 600)", "SECONDS", type=_seconds, default=600.0),
 }
-_ASKING: Final = "--json --types --using --steps --julia --project --timeout"
-# Each command: what it does, its arguments, and the options that its help lists.
+_ASKING: Final = "--json --types --using --steps --julia --project --timeout --load-timeout"
+# Each command: what it does, its arguments, and its options.
 _COMMANDS: Final = {
     "ask": ("answer `A <: B`, `>:` or `==`, with reasons; `ask` itself can be left out", "QUESTION", _ASKING),
     "intersect": ("intersect two types, and say whether that is exact", "TYPE", _ASKING),
     "run": ("answer the questions in a script, a transcript or a pasted error", "FILE", f"{_ASKING} --explain"),
-    "lattice": ("draw the Hasse diagram of some types", "TYPE", "--json --types --using --steps --format --out"),
+    "lattice": (
+        "draw the Hasse diagram of some types",
+        "TYPE",
+        "--json --types --using --steps --julia --project --load-timeout --format --out",
+    ),
     "export": (
         "write a package's types and methods to a file",
         "PACKAGE",
@@ -77,20 +81,35 @@ _COMMANDS: Final = {
         "--json --only --skip --baseline --update-baseline --sarif --julia --project --timeout --load-timeout",
     ),
 }
-
-
-def _add_options(parser: argparse.ArgumentParser, listed: str) -> None:
-    """Every command takes every option, and lists those that it uses."""
-    for flag, settings in _OPTIONS.items():
-        hidden: dict[str, Any] = {} if flag in listed.split() else {"help": argparse.SUPPRESS}
-        parser.add_argument(*(["-o"] if flag == "--out" else []), flag, **settings | hidden)
-    parser.add_argument("--version", action="version", version=_VERSION)
+# Their options are in `fuzz/cli.py`.
+OF_THE_FUZZER: Final = {
+    "trace": "run a Julia program, and find where it hangs, crashes or spends its time",
+    "fuzz": "hunt for types on which Julia, or our own engines, are slow or wrong",
+}
 
 
 def _names_julia(word: str) -> bool:
     """Whether the word after `--julia` is its PATH, which is optional, and not the command's own argument."""
-    is_input = word in _COMMANDS or word == "-" or any(sign in word for sign in ("<:", ">:", "==", "{"))
+    is_input = (
+        word in _COMMANDS
+        or word in OF_THE_FUZZER
+        or word.startswith("-")
+        or any(sign in word for sign in ("<:", ">:", "==", "{"))
+    )
     return not is_input and not (os.path.isfile(word) and not os.access(word, os.X_OK))
+
+
+def command_in(arguments: Sequence[str]) -> int | None:
+    """The place of the first word that is no option and no option's value."""
+    takes_value = False
+    for place, word in enumerate(arguments):
+        if word == "--" or not (takes_value or (word.startswith("-") and word != "-")):
+            return place
+        is_julias_path = word == "--julia" and _names_julia([*arguments, "-"][place + 1])
+        takes_value = is_julias_path or (
+            word != "--julia" and "metavar" in _OPTIONS.get("--out" if word == "-o" else word, ())
+        )
+    return None
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -101,24 +120,21 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     top.epilog = "Exit status: 0 for true, 1 for false, 2 for bad input, 3 for undecided."
     top.add_argument("--version", action="version", version=_VERSION)
     commands = top.add_subparsers(title="commands", metavar="COMMAND")
-    for name, (purpose, metavar, listed) in _COMMANDS.items():
+    for name, (purpose, metavar, flags) in _COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, epilog=top.epilog)
         command.add_argument("words", nargs="*", metavar=metavar)
         command.set_defaults(command=name)
-        _add_options(command, listed)
-    scout = _Parser(prog="subtyping", usage=top.format_usage().removeprefix("usage: "), add_help=False)
-    scout.add_argument("-h", "--help", action="store_true")
-    scout.add_argument("words", nargs="*")
-    _add_options(scout, "")
-    words = scout.parse_intermixed_args(arguments).words
-    if not words:
-        top.parse_known_args([word for word in arguments if word in ("-h", "--help")])
+        for flag in flags.split():
+            command.add_argument(*(["-o"] if flag == "--out" else []), flag, **_OPTIONS[flag])
+    for name, purpose in OF_THE_FUZZER.items():
+        commands.add_parser(name, help=purpose)
+    if (place := command_in(arguments)) is None:
+        top.parse_known_args([word for word in arguments if word in ("-h", "--help", "--version")])
         top.error("ask a question, or name a command")
-    if words[0] in _COMMANDS:
-        arguments.remove(words[0])
-    elif words[0].islower() and (close := difflib.get_close_matches(words[0], _COMMANDS, n=1, cutoff=0.75)):
-        raise UsageError(f"there is no command `{words[0]}`; did you mean `{close[0]}`?")
-    options: argparse.Namespace = commands.choices[words[0] if words[0] in _COMMANDS else "ask"].parse_intermixed_args(
-        arguments
-    )
+    word = arguments[place]
+    if word not in _COMMANDS and word.islower():
+        if close := difflib.get_close_matches(word, commands.choices, n=1, cutoff=0.75):
+            raise UsageError(f"there is no command `{word}`; did you mean `{close[0]}`?")
+    name = arguments.pop(place) if word in _COMMANDS else "ask"
+    options: argparse.Namespace = commands.choices[name].parse_intermixed_args(arguments)
     return options

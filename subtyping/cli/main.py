@@ -42,7 +42,7 @@ class _Session:
         self.questions = Questions(self.universe, self.budget)
         self._exports = packages.exports_of(options.using, options)
         self._asker = None
-        if options.julia is not None:
+        if options.julia is not None and "timeout" in options:
             self._asker = Asker(packages.julia_of(options), options.timeout)
             options.cleanup.callback(self._asker.close)
         for export in self._exports:
@@ -195,4 +195,11 @@ def _own_failure(error: Exception) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    return run_command(lambda: _work(sys.argv[1:] if arguments is None else arguments), _own_failure)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    place = _arguments.command_in(words)
+    if place is not None and words[place] in _arguments.OF_THE_FUZZER:
+        from fuzz.cli import main as fuzzer  # which no other command needs
+
+        command = words.pop(place)
+        return fuzzer(words, "subtyping fuzz") if command == "fuzz" else fuzzer([command, *words], "subtyping")
+    return run_command(lambda: _work(words), _own_failure)

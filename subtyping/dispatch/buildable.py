@@ -1,7 +1,7 @@
 """Narrows a set of calls to those whose types can be built, since a declaration's bounds hold of every value."""
 
 from ..errors import InvalidType, TooLarge
-from ..intersection.closed import Intersector
+from ..intersection.intersector import Intersector
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders, subterms
 from ..terms.build import make_union, make_variable

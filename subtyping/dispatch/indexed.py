@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from ..intersection.closed import Intersector
+from ..intersection.intersector import Intersector
 from ..queries import run_query
 from ..relation.budget import Budget
 from ..solver import Solver, TypeIndex

@@ -67,12 +67,12 @@ def why_each_fails(call: Term, methods: MethodIndex, universe: Universe | None) 
         given, wanted = intern.core(call), intern.core(method.signature)
         details = [re.sub(r"^at element (\d+)", _as_argument, line) for line in found.details()]
         if found.rule == "length" and not found.path and type(given) is Tuple and type(wanted) is Tuple:
-            least = "at least " * (wanted.tail is not None)
+            least = "at least " if wanted.tail is not None else ""
             details = [
                 f"it takes {least}{len(wanted.elements) - 1} arguments, and the call has {len(given.elements) - 1}"
             ]
         lines += [f"not {method.value}:", *[f"  {line}" for line in details if not line.startswith("counterexample")]]
-    return lines + [f"and {len(methods) - _LISTED} more"] * (len(methods) > _LISTED)
+    return lines + ([f"and {len(methods) - _LISTED} more"] if len(methods) > _LISTED else [])
 
 
 def _as_argument(element: re.Match[str]) -> str:

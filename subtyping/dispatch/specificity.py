@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Final
 
 from ..caches import memo_table
-from ..intersection.closed import Intersector
+from ..intersection.intersector import Intersector
 from ..queries import run_query
 from ..relation.budget import Budget
 from ..solver import Solver
@@ -12,11 +12,11 @@ from ..syntax.universe import Universe, as_type
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders, outermost_first
 from ..terms.builtins import KIND_HEADS, TYPEOF_BOTTOM, is_type_of_type, upcast
-from ..terms.halves import halves
 from ..terms.intern import ANY, BOTTOM, TYPE_HEAD
 from ..terms.nodes import CONCRETE, Data, Term, Tuple, Union, Value, Var, Where
 from ..terms.storing import as_stored
 from ..terms.substitution import Inheriting
+from ..terms.union_order import halves
 
 _verdicts: Final[dict[tuple[Term, Term], bool]] = memo_table()
 # A signature meets many others, and is taken apart once.

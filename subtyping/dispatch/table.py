@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import Any, Final
 
 from .. import native
 from ..errors import InvalidType
 from ..files import check_version
-from ..intersection.closed import Intersector
+from ..intersection.intersector import Intersector
 from ..limits import MAX_MEMO
 from ..relation.budget import Budget
 from ..relation.screens import clashes, plainly_disjoint
@@ -17,7 +18,7 @@ from ..syntax.universe import PICKLE_VERSION, Universe, as_type
 from ..terms import intern
 from ..terms.intern import BOTTOM, TUPLE_HEAD
 from ..terms.nodes import Term
-from . import checks, messages
+from . import ambiguity, messages, parameters
 from .buildable import buildable
 from .indexed import MethodIndex, with_engine
 from .methods import Ambiguity, AmbiguityError, Match, Method, NoMethodError
@@ -33,13 +34,13 @@ class MethodTable:
 
     def __init__(self, *, name: str = "", universe: Universe | None = None) -> None:
         self._name = name
-        self._universe = universe
+        self.universe = universe
         self._lock = threading.RLock()
         self.indexed = MethodIndex()  # for this package's own use
         self._selected: dict[Term, Match] = {}
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return PICKLE_VERSION, self._name, self._universe, list(self.indexed)
+        return PICKLE_VERSION, self._name, self.universe, list(self.indexed)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         check_version("this pickle", state[0], PICKLE_VERSION)
@@ -53,7 +54,7 @@ class MethodTable:
         return iter(by_structure(self.indexed))
 
     def _tuple_type(self, given: Term | str, role: str) -> Term:
-        term = as_type(given, self._universe)
+        term = as_type(given, self.universe)
         members = intern.members(intern.core(term))
         if not members or any(member.head is not TUPLE_HEAD for member in members):
             raise InvalidType(f"{role} is a tuple type, such as Tuple{{Int, String}}, and {show_briefly(term)} is not")
@@ -112,7 +113,7 @@ class MethodTable:
         if method is not None:
             return _match(engine, call, method)
         if not applicable:
-            raise NoMethodError(call, lambda: messages.no_method(self._name, call, list(self.indexed), self._universe))
+            raise NoMethodError(call, lambda: messages.no_method(self._name, call, list(self.indexed), self.universe))
         candidates = ranked(engine, applicable)[1]
         # The best one may beat only some of the others, and then those others are in the running too.
         rivals = [m for m in applicable if not any(beats(engine, best.signature, m.signature) for best in candidates)]
@@ -144,30 +145,19 @@ class MethodTable:
 
     def ambiguities(self, involving: Collection[Method] | None = None) -> list[Ambiguity]:
         """Each pair of methods that some call cannot choose between, once; or those with one in `involving`."""
-        found = []
-        for first, second in checks.overlapping_pairs(self.indexed, involving):
-
-            def examine(engine: Intersector, first: Method = first, second: Method = second) -> Ambiguity | None:
-                overlap = checks.ambiguous_overlap(engine, first, second, self.indexed.applicable)
-                if overlap is None:
-                    return None
-                return checks.describe_ambiguity(
-                    engine, first, second, overlap, self.indexed.applicable, self._universe
-                )
-
-            found.append(with_engine(examine, first.signature, second.signature))
-        return [ambiguity for ambiguity in found if ambiguity is not None]
+        examine = partial(ambiguity.ambiguity_of, applicable=self.indexed.applicable, universe=self.universe)
+        found = [
+            with_engine(partial(examine, first=first, second=second), first.signature, second.signature)
+            for first, second in ambiguity.overlapping_pairs(self.indexed, involving)
+        ]
+        return list(filter(None, found))
 
     def undefined_parameters(self) -> list[tuple[Method, str]]:
         """Each method and static parameter to which some call of that method gives no value."""
-        found = []
-        for method in self:
-
-            def examine(engine: Intersector, method: Method = method) -> list[str]:
-                return checks.undefined_parameters(engine, method, self.indexed.applicable)
-
-            found += [(method, name) for name in with_engine(examine, method.signature)]
-        return found
+        examine = partial(parameters.undefined_parameters, applicable=self.indexed.applicable)
+        return [
+            (method, name) for method in self for name in with_engine(partial(examine, method=method), method.signature)
+        ]
 
 
 def _may_reach(call: Term, signature: Term) -> bool:
@@ -185,7 +175,7 @@ def static_parameters(solver: Solver, call: Term, signature: Term) -> tuple[Term
 
 
 def _fix_for_call(engine: Intersector, call: Term, candidates: list[Method], applicable: list[Method]) -> Term | None:
-    for fix in checks.fixing_signature(engine, candidates), checks.fixing_signature(engine, applicable), call:
+    for fix in ambiguity.fixing_signature(engine, candidates), ambiguity.fixing_signature(engine, applicable), call:
         if fix is not None and all(beats(engine, fix, method.signature) for method in applicable):
             return fix
     return None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Final
 
 from ..errors import InvalidType, LimitReached
-from ..intersection.closed import Intersector
+from ..intersection.intersector import Intersector
 from ..syntax.scope import Scope
 from ..syntax.universe import Universe, scope_of
 from ..terms import intern, values

@@ -5,8 +5,7 @@
 #include <stddef.h>
 
 typedef struct {
-    PyObject_HEAD
-    vectorcallfunc call;
+    PyObject_HEAD vectorcallfunc call;
     PyObject *caches, *names, *resolve;
 } Caller;
 
@@ -14,12 +13,15 @@ typedef struct {
 static PyObject *call_resolved(PyObject *resolve, PyObject *const *arguments, Py_ssize_t count, PyObject *names) {
     PyObject *positional = PyTuple_New(count), *keywords = PyDict_New(), *code = NULL, *result = NULL;
     bool is_ready = positional && keywords;
-    for (Py_ssize_t n = 0; is_ready && n < count; n++) PyTuple_SET_ITEM(positional, n, Py_NewRef(arguments[n]));
+    for (Py_ssize_t n = 0; is_ready && n < count; n++)
+        PyTuple_SET_ITEM(positional, n, Py_NewRef(arguments[n]));
     for (Py_ssize_t n = 0; is_ready && names && n < COUNT(names); n++)
         is_ready = PyDict_SetItem(keywords, AT(names, n), arguments[count + n]) == 0;
     if (is_ready) code = PyObject_CallFunctionObjArgs(resolve, positional, keywords, NULL);
     if (code) result = PyObject_Vectorcall(code, arguments, count, names);
-    Py_XDECREF(positional), Py_XDECREF(keywords), Py_XDECREF(code);
+    Py_XDECREF(positional);
+    Py_XDECREF(keywords);
+    Py_XDECREF(code);
     return result;
 }
 
@@ -74,8 +76,7 @@ static void deallocate(Caller *self) {
 }
 
 PyTypeObject CallerType = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "subtyping.native._speedups.Caller",
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "subtyping.native._speedups.Caller",
     .tp_basicsize = sizeof(Caller),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL,
     .tp_vectorcall_offset = offsetof(Caller, call),
@@ -92,10 +93,13 @@ static PyObject *call_guarded(PyObject *held, PyObject *const *arguments, Py_ssi
     int is_current = token ? PyObject_RichCompareBool(token, AT(held, 1), Py_EQ) : -1;
     Py_XDECREF(token);
     if (is_current < 0) return NULL;
-    return is_current ? PyObject_Vectorcall(AT(held, 2), arguments, count, names) : call_resolved(AT(held, 3), arguments, count, names);
+    return is_current ? PyObject_Vectorcall(AT(held, 2), arguments, count, names)
+                      : call_resolved(AT(held, 3), arguments, count, names);
 }
 
 PyObject *guarded(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    static PyMethodDef definition = {"call", (PyCFunction)(void (*)(void))call_guarded, METH_FASTCALL | METH_KEYWORDS, NULL};
-    return COUNT(arguments) == 4 ? PyCFunction_New(&definition, arguments) : PyErr_Format(PyExc_TypeError, "expected 4 arguments");
+    static PyMethodDef definition = {"call", (PyCFunction)(void (*)(void))call_guarded, METH_FASTCALL | METH_KEYWORDS,
+                                     NULL};
+    return COUNT(arguments) == 4 ? PyCFunction_New(&definition, arguments)
+                                 : PyErr_Format(PyExc_TypeError, "expected 4 arguments");
 }

@@ -1,8 +1,16 @@
 /* Subtyping on ordinary types: yes, no, or "ask the solver".
  *
- * The rules are those of solver/closed.py and solver/matching.py, under the same names. No binder is
- * opened: a term goes with a list of frames, one for each variable around it. Nothing is allocated
- * and no Python code runs, so the interpreter's lock covers a whole query.
+ *     Tuple{Vector{Int}, Union{Int, Nothing}} <: Tuple{Vector{T}, Union{T, Nothing}} where T
+ *
+ * The rules are those of solver/closed.py and solver/matching.py, under the same names. But where Python
+ * would start its search, this file has a small one of its own: `for_each_member` splits the left unions
+ * and tries the members of the right ones in order, for at most `MOST_STEPS`. A case that it is not sure
+ * of gives ASK, so only its yes and its no need to be right, and `python -m fuzz check` holds them to Python's.
+ *
+ * No binder is opened: a term goes with a list of frames, one for each variable around it. Nothing is
+ * allocated and no Python code runs, so the interpreter's lock covers a whole query.
+ *
+ * Corpus: reports/two-different-optionals
  */
 
 #include "terms.h"
@@ -11,7 +19,10 @@
 enum { MOST_STEPS = 1500, MOST_DEPTH = 48, MOST_FRAMES = 60, MOST_LOWERS = 6, MOST_CHOICES = 8, MOST_SPLITS = 8 };
 
 typedef struct Frame Frame;
-typedef struct { PyObject *term; Frame *scope; } Ref;
+typedef struct {
+    PyObject *term;
+    Frame *scope;
+} Ref;
 
 /* A covariant place in the left side, five bits for each step down to it. */
 typedef uint64_t Path;
@@ -29,13 +40,21 @@ struct Frame {
     Path paths[MOST_LOWERS];
 };
 
-typedef struct { Frame frames[MOST_FRAMES]; int used, steps, depth; } Query;
+typedef struct {
+    Frame frames[MOST_FRAMES];
+    int used, steps, depth;
+} Query;
 
 /* One search for a right side's variables: for each member of the left, some member of each right union. */
 typedef struct {
     Query *query;
-    struct { Path path; Py_ssize_t member, count; } splits[MOST_SPLITS];
-    struct { Py_ssize_t member, count; } choices[MOST_CHOICES];
+    struct {
+        Path path;
+        Py_ssize_t member, count;
+    } splits[MOST_SPLITS];
+    struct {
+        Py_ssize_t member, count;
+    } choices[MOST_CHOICES];
     int split_count, choice_count, choices_made;
     bool wants_split, in_bound, under_choice, has_guessed;
 } Match;
@@ -56,14 +75,16 @@ static Path step(Path path, Py_ssize_t position) {
 
 static Frame *variable(Ref ref) {
     if (!is(ref.term, BOUND)) return NULL;
-    for (long index = number(ref.term, F_INDEX); index; index--) ref.scope = ref.scope->outer;
+    for (long index = number(ref.term, F_INDEX); index; index--)
+        ref.scope = ref.scope->outer;
     return ref.scope;
 }
 
 static inline bool is_alias(Frame *frame) { return !frame->is_right && frame->value.term; }
 
 static inline Ref resolved(Ref ref) {
-    for (Frame *frame; (frame = variable(ref)) && is_alias(frame);) ref = frame->value;
+    for (Frame *frame; (frame = variable(ref)) && is_alias(frame);)
+        ref = frame->value;
     return ref;
 }
 
@@ -88,9 +109,12 @@ static bool has_alias(Ref ref) {
 
 /* Whether the term mentions a left variable that comes into scope only after this right one is chosen. */
 static bool is_hidden_from(Frame *slot, Ref ref) {
-    for (uint64_t mask = loose(ref.term); mask; mask >>= 1, ref.scope = ref.scope->outer)
-        if (mask & 1 && ref.scope > slot && (is_alias(ref.scope) ? is_hidden_from(slot, ref.scope->value) : ref.scope->is_inner))
+    for (uint64_t mask = loose(ref.term); mask; mask >>= 1, ref.scope = ref.scope->outer) {
+        if (mask & 1 && ref.scope > slot &&
+            (is_alias(ref.scope) ? is_hidden_from(slot, ref.scope->value) : ref.scope->is_inner)) {
             return true;
+        }
+    }
     return false;
 }
 
@@ -98,8 +122,13 @@ static bool is_hidden_from(Frame *slot, Ref ref) {
 static bool enter(Query *query, Ref *ref, bool is_right, bool is_inner) {
     if (query->used == MOST_FRAMES) return false;
     Frame *frame = &query->frames[query->used++];
-    frame->binder = ref->term, frame->outer = ref->scope, frame->value.term = NULL, frame->count = 0;
-    frame->is_right = is_right, frame->is_inner = is_inner, frame->was_respelled = false;
+    frame->binder = ref->term;
+    frame->outer = ref->scope;
+    frame->value.term = NULL;
+    frame->count = 0;
+    frame->is_right = is_right;
+    frame->is_inner = is_inner;
+    frame->was_respelled = false;
     *ref = (Ref){GET(ref->term, F_BODY), frame};
     return true;
 }
@@ -113,17 +142,21 @@ static bool has_choices(Query *query, Ref left) {
     bool found = false;
     int used = query->used;
     query->depth++;
-    if (is(left.term, BOUND)) found = has_choices(query, upper_of(variable(left)));
-    else if (is(left.term, WHERE)) found = !enter(query, &left, false, false) || has_choices(query, left);
+    if (is(left.term, BOUND))
+        found = has_choices(query, upper_of(variable(left)));
+    else if (is(left.term, WHERE))
+        found = !enter(query, &left, false, false) || has_choices(query, left);
     else if (is(left.term, TUPLE))
         for (Py_ssize_t n = 0; !found && n < COUNT(GET(left.term, F_ELEMENTS)); n++)
             found = has_choices(query, part(left, AT(GET(left.term, F_ELEMENTS), n)));
-    query->depth--, query->used = used;
+    query->depth--;
+    query->used = used;
     return found;
 }
 
 static bool is_leaf(PyObject *term) {
-    return number(term, F_FLAGS) & CONCRETE || is(term, VALUE) || (is(term, DATA) && GET(term, F_HEAD) == terms.type_head);
+    return number(term, F_FLAGS) & CONCRETE || is(term, VALUE) ||
+           (is(term, DATA) && GET(term, F_HEAD) == terms.type_head);
 }
 
 static bool may_be_diagonal(Frame *frame) {
@@ -153,7 +186,10 @@ static Verdict pin(Query *query, Frame *slot, Ref value) {
         if (!hidden || lower_of(hidden).term != terms.bottom) return ASK;
         return upper_of(hidden).term == terms.bottom || may_hide_variable(upper_of(hidden).term) ? ASK : NO;
     }
-    if (!slot->value.term) return slot->value = value, YES;
+    if (!slot->value.term) {
+        slot->value = value;
+        return YES;
+    }
     slot->was_respelled |= value.term != slot->value.term;
     return equal(query, NULL, value, slot->value);
 }
@@ -176,8 +212,10 @@ static Verdict equal_parts(Query *query, Match *match, Ref value, Ref pattern) {
     Verdict verdict = YES;
     for (Py_ssize_t n = 0; verdict != NO && n < COUNT(patterns); n++) {
         Ref given = part(value, AT(passes ? passes : values, n));
-        if (PyLong_CheckExact(given.term)) given.term = AT(values, PyLong_AsLong(given.term));
-        else if (passes && is_loose(given.term) && !(given.scope = parameters_of(query, value))) return ASK;
+        if (PyLong_CheckExact(given.term))
+            given.term = AT(values, PyLong_AsLong(given.term));
+        else if (passes && is_loose(given.term) && !(given.scope = parameters_of(query, value)))
+            return ASK;
         verdict = both(verdict, equal(query, match, given, part(pattern, AT(patterns, n))));
     }
     return verdict;
@@ -212,13 +250,16 @@ static Verdict equal_both_ways(Match *match, Ref value, Ref pattern) {
         if (!frame->value.term) {
             /* Its least value is the likeliest, but another may do where this one does not. */
             if (has_unknown(lower_of(frame))) return ASK;
-            frame->value = frame->count ? frame->lowers[0] : lower_of(frame), match->has_guessed = true;
+            frame->value = frame->count ? frame->lowers[0] : lower_of(frame);
+            match->has_guessed = true;
         }
         slots[count++] = frame;
     }
-    for (int n = 0; n < count; n++) slots[n]->is_right = false;
+    for (int n = 0; n < count; n++)
+        slots[n]->is_right = false;
     verdict = holds(match->query, pattern, value);
-    for (int n = 0; n < count; n++) slots[n]->is_right = true;
+    for (int n = 0; n < count; n++)
+        slots[n]->is_right = true;
     return verdict;
 }
 
@@ -243,7 +284,8 @@ static Verdict equal_by_shape(Query *query, Match *match, Ref value, Ref pattern
 }
 
 static Verdict equal(Query *query, Match *match, Ref value, Ref pattern) {
-    value = resolved(value), pattern = resolved(pattern);
+    value = resolved(value);
+    pattern = resolved(pattern);
     if (is_same(value, pattern)) return YES;
     if (!((number(value.term, F_FLAGS) | number(pattern.term, F_FLAGS)) & IRREGULAR)) return NO;
     if (--query->steps < 0 || query->depth >= MOST_DEPTH) return ASK;
@@ -260,7 +302,10 @@ static Verdict nominal(Query *query, Match *match, Ref left, Ref right) {
     Kind kind = kind_of(operand.term);
     if (kind > TUPLE && has_alias(operand)) return ASK;
     PyObject *of_union = operand.term == terms.bottom ? terms.typeof_bottom : terms.union_;
-    return right.term == (kind <= TUPLE ? terms.datatype : kind == WHERE ? terms.unionall : kind == UNION ? of_union : NULL);
+    return right.term == (kind <= TUPLE   ? terms.datatype
+                          : kind == WHERE ? terms.unionall
+                          : kind == UNION ? of_union
+                                          : NULL);
 }
 
 /* An alias can give a Vararg a number for its length, or `Union{}` for its element. */
@@ -271,7 +316,8 @@ static bool may_have_fixed_length(Ref row) {
 
 static Verdict tuples(Query *query, Match *match, Ref left, Path path, Ref right) {
     PyObject *elements = GET(left.term, F_ELEMENTS), *slots = GET(right.term, F_ELEMENTS);
-    PyObject *rest = optional(left.term, F_TAIL), *tail = optional(right.term, F_TAIL), *length = optional(right.term, F_LENGTH);
+    PyObject *rest = optional(left.term, F_TAIL), *tail = optional(right.term, F_TAIL),
+             *length = optional(right.term, F_LENGTH);
     Py_ssize_t surplus = COUNT(elements) - COUNT(slots);
     Verdict verdict = YES;
     if (rest && has_alias(left) && may_have_fixed_length(left)) return ASK;
@@ -279,9 +325,12 @@ static Verdict tuples(Query *query, Match *match, Ref left, Path path, Ref right
     if (length && rest) {
         PyObject *own = optional(left.term, F_LENGTH);
         Ref unknown = {GET(terms.type_head, F_WRAPPER), NULL};
-        if (own) verdict = surplus ? ASK : equal(query, match, part(left, own), part(right, length));
-        else if (!match || !enter(query, &unknown, false, path == INNER)) verdict = ASK;
-        else verdict = equal(query, match, part(unknown, AT(GET(unknown.term, F_PARTS), 0)), part(right, length));
+        if (own)
+            verdict = surplus ? ASK : equal(query, match, part(left, own), part(right, length));
+        else if (!match || !enter(query, &unknown, false, path == INNER))
+            verdict = ASK;
+        else
+            verdict = equal(query, match, part(unknown, AT(GET(unknown.term, F_PARTS), 0)), part(right, length));
     } else if (length) {
         if (surplus >= COUNT(terms.lengths)) return ASK;
         verdict = equal(query, match, (Ref){AT(terms.lengths, surplus), NULL}, part(right, length));
@@ -292,19 +341,23 @@ static Verdict tuples(Query *query, Match *match, Ref left, Path path, Ref right
         verdict = both(verdict, match ? below(match, element, step(path, n), slot) : holds(query, element, slot));
     }
     if (verdict == NO || !rest) return verdict;
-    if (!match || !has_unknown(part(right, tail))) return both(verdict, holds(query, part(left, rest), part(right, tail)));
+    if (!match || !has_unknown(part(right, tail)))
+        return both(verdict, holds(query, part(left, rest), part(right, tail)));
     /* A Vararg stands for many elements, and two are enough to make a variable diagonal. */
-    for (int use = 0; use < 2; use++) verdict = both(verdict, below(match, part(left, rest), INNER, part(right, tail)));
+    for (int use = 0; use < 2; use++)
+        verdict = both(verdict, below(match, part(left, rest), INNER, part(right, tail)));
     return verdict;
 }
 
 /* The member of a left union that this run is about. If none is fixed yet, the run is void. */
 static bool split(Match *match, Ref *left, Path *path) {
     int n = 0;
-    while (n < match->split_count && match->splits[n].path != *path) n++;
+    while (n < match->split_count && match->splits[n].path != *path)
+        n++;
     if (n == match->split_count) {
         if (*path != TOO_FAR && n < MOST_SPLITS && !match->wants_split) {
-            match->splits[n].path = *path, match->splits[n].count = COUNT(GET(left->term, F_PARTS));
+            match->splits[n].path = *path;
+            match->splits[n].count = COUNT(GET(left->term, F_PARTS));
             match->wants_split = true;
         }
         return false;
@@ -318,7 +371,8 @@ static Verdict choose(Match *match, Ref left, Path path, Ref right) {
     PyObject *members = GET(right.term, F_PARTS), *options[32];
     Py_ssize_t count = 0;
     /* Whether each option that fits some of an inner left fits all of it. */
-    bool takes_whole = !is(core(left.term), UNION), is_divisible = number(left.term, F_FLAGS) & OPENS || has_choices(match->query, left);
+    bool takes_whole = !is(core(left.term), UNION),
+         is_divisible = number(left.term, F_FLAGS) & OPENS || has_choices(match->query, left);
     Frame *rigid = variable(left);
     /* A variable fits a member as itself, or else piece by piece through its bound. */
     bool has_pieces = rigid && is_divisible;
@@ -341,13 +395,16 @@ static Verdict choose(Match *match, Ref left, Path path, Ref right) {
     if (count < 2) return count ? below(match, left, path, part(right, options[0])) : NO;
     if ((path == INNER && !takes_whole) || match->choices_made == MOST_CHOICES) return ASK;
     int choice = match->choices_made++;
-    if (choice == match->choice_count) match->choices[match->choice_count++].member = 0;
-    else if (match->choices[choice].count != count) return ASK; /* the steps have run out since the last run */
+    if (choice == match->choice_count)
+        match->choices[match->choice_count++].member = 0;
+    else if (match->choices[choice].count != count)
+        return ASK; /* the steps have run out since the last run */
     match->choices[choice].count = count;
     bool before = match->under_choice;
     match->under_choice = true;
     PyObject *option = options[match->choices[choice].member];
-    Verdict verdict = option ? below(match, left, path, part(right, option)) : below(match, upper_of(rigid), path, right);
+    Verdict verdict =
+        option ? below(match, left, path, part(right, option)) : below(match, upper_of(rigid), path, right);
     match->under_choice = before;
     return verdict;
 }
@@ -361,7 +418,8 @@ static Verdict below_by_shape(Match *match, Ref left, Path path, Ref right) {
             if (slot->value.term) return below(match, left, path, slot->value);
             return rigid && !may_be_diagonal(slot) ? below(match, upper_of(rigid), path, right) : ASK;
         }
-        slot->lowers[slot->count] = left, slot->paths[slot->count++] = path;
+        slot->lowers[slot->count] = left;
+        slot->paths[slot->count++] = path;
         return YES;
     }
     if (is(left.term, UNION)) {
@@ -375,8 +433,10 @@ static Verdict below_by_shape(Match *match, Ref left, Path path, Ref right) {
         return enter(query, &left, false, path == INNER) ? below(match, left, path, right) : ASK;
     if (is(right.term, UNION)) return is(left.term, VALUE) ? ASK : choose(match, left, path, right);
     if (rigid) return may_hide_variable(right.term) ? ASK : below(match, upper_of(rigid), path, right);
-    if (is_kind(left.term) && GET(right.term, F_HEAD) == terms.type_head && is(AT(GET(core(right.term), F_PARTS), 0), BOUND))
+    if (is_kind(left.term) && GET(right.term, F_HEAD) == terms.type_head &&
+        is(AT(GET(core(right.term), F_PARTS), 0), BOUND)) {
         return below(match, (Ref){GET(terms.type_head, F_WRAPPER), NULL}, path, right);
+    }
     if (is(right.term, WHERE)) {
         /* This variable would have to be chosen anew for each member of the left. */
         if (path == INNER && !is(left.term, DATA) && number(left.term, F_FLAGS) & IRREGULAR) return ASK;
@@ -392,7 +452,8 @@ static Verdict below_by_shape(Match *match, Ref left, Path path, Ref right) {
 
 static Verdict below(Match *match, Ref left, Path path, Ref right) {
     Query *query = match->query;
-    left = resolved(left), right = resolved(right);
+    left = resolved(left);
+    right = resolved(right);
     if (left.term == terms.bottom || right.term == terms.any) return YES;
     if (clash_by_name(left.term, right.term)) return NO;
     if (--query->steps < 0 || query->depth >= MOST_DEPTH || match->wants_split) return ASK;
@@ -420,11 +481,13 @@ static Verdict is_one_concrete_type(Match *match, Frame *slot) {
     Ref first = {NULL, NULL};
     if (lower_of(slot).term != terms.bottom) return ASK;
     int same = 1;
-    while (same < slot->count && is_same(slot->lowers[0], slot->lowers[same])) same++;
+    while (same < slot->count && is_same(slot->lowers[0], slot->lowers[same]))
+        same++;
     if (same == slot->count && variable(slot->lowers[0]) && may_be_diagonal(variable(slot->lowers[0]))) return YES;
     for (int n = 0; n < slot->count; n++) {
         Ref *lower = &slot->lowers[n];
-        if (is(core(lower->term), UNION) && slot->paths[n] == INNER) return are_plain_names(GET(core(lower->term), F_PARTS)) ? NO : ASK;
+        if (is(core(lower->term), UNION) && slot->paths[n] == INNER)
+            return are_plain_names(GET(core(lower->term), F_PARTS)) ? NO : ASK;
         if (is(lower->term, UNION) && !split(match, lower, &slot->paths[n])) return ASK;
         Ref top = *lower;
         Frame *rigid = variable(top);
@@ -439,7 +502,8 @@ static Verdict is_one_concrete_type(Match *match, Frame *slot) {
     }
     if (are_same) return variable(first) ? may_be_diagonal(variable(first)) : !is_abstract;
     Verdict verdict = is_abstract ? NO : YES;
-    for (int n = 1; verdict != NO && n < slot->count; n++) verdict = both(verdict, equal(match->query, NULL, first, slot->lowers[n]));
+    for (int n = 1; verdict != NO && n < slot->count; n++)
+        verdict = both(verdict, equal(match->query, NULL, first, slot->lowers[n]));
     return verdict;
 }
 
@@ -461,7 +525,8 @@ static Verdict within_bounds(Match *match, Frame *slot) {
     for (int n = 0; verdict != NO && n < slot->count; n++) {
         Ref lower = slot->lowers[n];
         if (n && is_same(lower, slot->lowers[0]) && number(lower.term, F_FLAGS) & CONCRETE) continue;
-        if (is_linked && (n || is(ceiling.term, BOUND) || is_loose(lower.term)) && has_choices(match->query, lower)) return ASK;
+        if (is_linked && (n || is(ceiling.term, BOUND) || is_loose(lower.term)) && has_choices(match->query, lower))
+            return ASK;
         verdict = both(verdict, below(match, lower, slot->paths[n], ceiling));
     }
     return verdict;
@@ -470,7 +535,8 @@ static Verdict within_bounds(Match *match, Frame *slot) {
 static Verdict run(Match *match, Ref left, Ref right, int first_frame) {
     Query *query = match->query;
     query->used = first_frame;
-    match->choices_made = 0, match->in_bound = match->under_choice = match->has_guessed = false;
+    match->choices_made = 0;
+    match->in_bound = match->under_choice = match->has_guessed = false;
     Verdict verdict = below_by_shape(match, left, ROOT, right);
     /* Inner variables first, since their bounds say more about the outer ones. A check may add more. */
     uint64_t checked = 0;
@@ -504,24 +570,33 @@ static Verdict for_each_member(Match *match, Ref left, Ref right, int first_fram
         if ((verdict = either(verdict, found)) == YES) return YES;
         if (!runs++ && match->choices_made && clash_in_an_element(left.term, core(right.term))) return NO;
         match->choice_count = match->choices_made;
-        while (match->choice_count && ++match->choices[match->choice_count - 1].member == match->choices[match->choice_count - 1].count)
+        while (match->choice_count &&
+               ++match->choices[match->choice_count - 1].member == match->choices[match->choice_count - 1].count) {
             match->choice_count--;
+        }
     } while (match->choice_count);
     if (!match->wants_split) return verdict;
     int n = match->split_count++;
     verdict = YES;
     for (Py_ssize_t member = 0; verdict != NO && member < match->splits[n].count; member++) {
-        if (--match->query->steps < 0) { verdict = ASK; break; }
-        match->splits[n].member = member, match->wants_split = false;
+        if (--match->query->steps < 0) {
+            verdict = ASK;
+            break;
+        }
+        match->splits[n].member = member;
+        match->wants_split = false;
         verdict = both(verdict, for_each_member(match, left, right, first_frame));
     }
-    match->split_count = n, match->wants_split = false;
+    match->split_count = n;
+    match->wants_split = false;
     return verdict;
 }
 
 static Verdict search(Query *query, Ref left, Ref right) {
     Match match;
-    match.query = query, match.split_count = 0, match.wants_split = false;
+    match.query = query;
+    match.split_count = 0;
+    match.wants_split = false;
     return for_each_member(&match, left, right, query->used);
 }
 
@@ -547,7 +622,8 @@ static Verdict decide_by_shape(Query *query, Ref left, Ref right) {
         PyObject *members = GET(right.term, F_PARTS);
         if ((query->steps -= COUNT(members) / 4) < 0 || is(left.term, VALUE)) return ASK;
         for (Py_ssize_t n = 0; verdict != YES && n < COUNT(members); n++)
-            if (!low || may_hide_variable(AT(members, n))) verdict = either(verdict, holds(query, left, part(right, AT(members, n))));
+            if (!low || may_hide_variable(AT(members, n)))
+                verdict = either(verdict, holds(query, left, part(right, AT(members, n))));
         if (!low && (verdict == YES || !COUNT(members) || !has_choices(query, left))) return verdict;
     }
     if (low) {
@@ -559,7 +635,8 @@ static Verdict decide_by_shape(Query *query, Ref left, Ref right) {
 }
 
 static Verdict holds(Query *query, Ref left, Ref right) {
-    left = resolved(left), right = resolved(right);
+    left = resolved(left);
+    right = resolved(right);
     if (right.term == terms.any || left.term == terms.bottom || is_same(left, right)) return YES;
     PyObject *low = optional(left.term, F_HEAD), *high = optional(right.term, F_HEAD);
     if (low && high && low != high && low != terms.type_head) {
@@ -574,15 +651,18 @@ static Verdict holds(Query *query, Ref left, Ref right) {
     int used = query->used;
     query->depth++;
     verdict = decide_by_shape(query, left, right);
-    query->depth--, query->used = used;
+    query->depth--;
+    query->used = used;
     if (is_kept && verdict != ASK) remember(left.term, right.term, verdict);
     return verdict;
 }
 
 Verdict decide(PyObject *left, PyObject *right) {
     Query query;
-    query.used = query.depth = 0, query.steps = MOST_STEPS;
-    if (left == right || !is(left, TUPLE) || !is(right, TUPLE)) return holds(&query, (Ref){left, NULL}, (Ref){right, NULL});
+    query.used = query.depth = 0;
+    query.steps = MOST_STEPS;
+    if (left == right || !is(left, TUPLE) || !is(right, TUPLE))
+        return holds(&query, (Ref){left, NULL}, (Ref){right, NULL});
     query.depth = 1;
     return tuples(&query, NULL, (Ref){left, NULL}, ROOT, (Ref){right, NULL});
 }
@@ -590,17 +670,27 @@ Verdict decide(PyObject *left, PyObject *right) {
 int static_parameters(PyObject *call, PyObject *signature, PyObject **values) {
     Query query;
     Match match;
-    query.used = query.depth = 0, query.steps = MOST_STEPS;
-    match.query = &query, match.split_count = match.choice_count = 0, match.wants_split = false;
+    query.used = query.depth = 0;
+    query.steps = MOST_STEPS;
+    match.query = &query;
+    match.split_count = match.choice_count = 0;
+    match.wants_split = false;
     if (!is(call, TUPLE) || !is(signature, WHERE) || number(call, F_FLAGS) & (CHOICES | OPENS)) return -1;
-    if (run(&match, (Ref){call, NULL}, (Ref){signature, NULL}, 0) != YES || match.choices_made || match.has_guessed || query.steps < 0) return -1;
+    if (run(&match, (Ref){call, NULL}, (Ref){signature, NULL}, 0) != YES || match.choices_made || match.has_guessed ||
+        query.steps < 0) {
+        return -1;
+    }
     int count = 0;
     for (; is(signature, WHERE); signature = GET(signature, F_BODY), count++) {
         Frame *slot = &query.frames[count];
         PyObject *value = slot->value.term ? slot->value.term : slot->count ? slot->lowers[0].term : NULL;
         if (count == MOST_PARAMETERS || !value || is_loose(value) || slot->was_respelled) return -1;
-        for (int n = 0; !slot->value.term && n < slot->count; n++)
-            if (slot->lowers[n].term != value || !(number(value, F_FLAGS) & CONCRETE) || lower_of(slot).term != terms.bottom) return -1;
+        for (int n = 0; !slot->value.term && n < slot->count; n++) {
+            if (slot->lowers[n].term != value || !(number(value, F_FLAGS) & CONCRETE) ||
+                lower_of(slot).term != terms.bottom) {
+                return -1;
+            }
+        }
         values[count] = value;
     }
     return count;

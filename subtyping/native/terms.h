@@ -12,8 +12,27 @@
 typedef enum { NO, YES, ASK } Verdict;
 typedef enum { DATA, TUPLE, UNION, WHERE, BOUND, VALUE, OTHER } Kind;
 typedef enum {
-    F_PARTS, F_HEAD, F_FLAGS, F_LOOSE, F_VARIABLES, F_SIZE, F_USES, F_ELEMENTS, F_TAIL, F_LENGTH,
-    F_LOWER, F_UPPER, F_BODY, F_CORE, F_USAGE, F_NAME, F_INDEX, F_ANCESTORS, F_PASSES, F_WRAPPER, FIELDS
+    F_PARTS,
+    F_HEAD,
+    F_FLAGS,
+    F_LOOSE,
+    F_VARIABLES,
+    F_SIZE,
+    F_USES,
+    F_ELEMENTS,
+    F_TAIL,
+    F_LENGTH,
+    F_LOWER,
+    F_UPPER,
+    F_BODY,
+    F_CORE,
+    F_USAGE,
+    F_NAME,
+    F_INDEX,
+    F_ANCESTORS,
+    F_PASSES,
+    F_WRAPPER,
+    FIELDS
 } Field;
 
 /* As in terms/nodes.py and terms/occurrences.py. A test holds them equal. */
@@ -35,7 +54,8 @@ extern Terms terms;
 
 static inline Kind kind_of(PyObject *term) {
     Kind kind = DATA;
-    while (kind < OTHER && Py_TYPE(term) != terms.kinds[kind]) kind++;
+    while (kind < OTHER && Py_TYPE(term) != terms.kinds[kind])
+        kind++;
     return kind;
 }
 
@@ -68,10 +88,14 @@ static inline bool inherits(PyObject *head, PyObject *ancestor) {
     return head == ancestor || PyDict_Contains(GET(head, F_ANCESTORS), ancestor) > 0;
 }
 
-static inline bool is_kind(PyObject *term) { return term == terms.datatype || term == terms.unionall || term == terms.union_; }
+static inline bool is_kind(PyObject *term) {
+    return term == terms.datatype || term == terms.unionall || term == terms.union_;
+}
 
 static inline Py_ssize_t width(PyObject *term) { return is(term, UNION) ? COUNT(GET(term, F_PARTS)) : 1; }
-static inline PyObject *member(PyObject *term, Py_ssize_t n) { return is(term, UNION) ? AT(GET(term, F_PARTS), n) : term; }
+static inline PyObject *member(PyObject *term, Py_ssize_t n) {
+    return is(term, UNION) ? AT(GET(term, F_PARTS), n) : term;
+}
 
 static inline bool are_disjoint_by_name(PyObject *left, PyObject *right) {
     PyObject *first = optional(left, F_HEAD), *second = optional(right, F_HEAD);
@@ -88,7 +112,8 @@ static inline bool are_all_disjoint_by_name(PyObject *left, PyObject *right) {
 /* For a term that has a name: whether, like `AbstractArray`, it takes all that has this name or one below. */
 static inline bool takes_all(PyObject *term) {
     if (term != GET(GET(term, F_HEAD), F_WRAPPER)) return false;
-    while (is(term, WHERE) && GET(term, F_LOWER) == terms.bottom && GET(term, F_UPPER) == terms.any) term = GET(term, F_BODY);
+    while (is(term, WHERE) && GET(term, F_LOWER) == terms.bottom && GET(term, F_UPPER) == terms.any)
+        term = GET(term, F_BODY);
     return !is(term, WHERE);
 }
 

@@ -1,4 +1,5 @@
-/* Writes what the pass found as a term, as intersection/ordinary/writing.py does. Python's constructors make the nodes. */
+/* Writes what the pass found as a term, as intersection/one_pass/writing.py does. Python's constructors make the nodes.
+ */
 
 #include "cells.h"
 
@@ -11,10 +12,12 @@ static void gather_from(Pass *pass, uint64_t mask, Cell *cell, Cells *cells, int
     if (!mask) return;
     GIVE_UP_IF(depth > MOST_LINKS || ++pass->visits > MOST_VISITS);
     gather_from(pass, mask >> 1, cell->outer, cells, depth);
-    if (mask & 1 && cell->value.term) gather_from(pass, loose(cell->value.term), cell->value.scope, cells, depth + 1);
-    else if (mask & 1 && position_in(cells, cell) < 0) {
+    if (mask & 1 && cell->value.term) {
+        gather_from(pass, loose(cell->value.term), cell->value.scope, cells, depth + 1);
+    } else if (mask & 1 && position_in(cells, cell) < 0) {
         gather_from(pass, loose(cell->lower.term), cell->lower.scope, cells, depth + 1);
-        for (int n = 0; n < cell->count; n++) gather_from(pass, loose(cell->uppers[n].term), cell->uppers[n].scope, cells, depth + 1);
+        for (int n = 0; n < cell->count; n++)
+            gather_from(pass, loose(cell->uppers[n].term), cell->uppers[n].scope, cells, depth + 1);
         cells->at[cells->count++] = cell;
     }
 }
@@ -22,15 +25,20 @@ static void gather_from(Pass *pass, uint64_t mask, Cell *cell, Cells *cells, int
 void gather(Pass *pass, Ref ref, Cells *cells) {
     if (ref.term) gather_from(pass, loose(ref.term), ref.scope, cells, 0);
     if (!ref.row) return;
-    for (int n = 0; n < ref.row->count; n++) gather(pass, ref.row->elements[n], cells);
-    gather(pass, ref.row->tail, cells), gather(pass, ref.row->length, cells);
+    for (int n = 0; n < ref.row->count; n++)
+        gather(pass, ref.row->elements[n], cells);
+    gather(pass, ref.row->tail, cells);
+    gather(pass, ref.row->length, cells);
 }
 
-static bool uses_innermost(PyObject *term, int way) { return PyLong_AsUnsignedLongLongMask(AT(GET(term, F_USES), way)) & 1; }
+static bool uses_innermost(PyObject *term, int way) {
+    return PyLong_AsUnsignedLongLongMask(AT(GET(term, F_USES), way)) & 1;
+}
 
 static PyObject *packed(Pass *pass, PyObject **items, Py_ssize_t count) {
     PyObject *tuple = kept(pass, PyTuple_New(count));
-    for (Py_ssize_t n = 0; n < count; n++) PyTuple_SET_ITEM(tuple, n, Py_NewRef(items[n]));
+    for (Py_ssize_t n = 0; n < count; n++)
+        PyTuple_SET_ITEM(tuple, n, Py_NewRef(items[n]));
     return tuple;
 }
 
@@ -46,20 +54,26 @@ static PyObject *tuple_of(Pass *pass, PyObject **elements, Py_ssize_t count, PyO
         }
         tail = length = NULL;
     }
-    for (Py_ssize_t n = 0; n < count; n++) GIVE_UP_IF(is(elements[n], VALUE) || elements[n] == terms.bottom);
+    for (Py_ssize_t n = 0; n < count; n++)
+        GIVE_UP_IF(is(elements[n], VALUE) || elements[n] == terms.bottom);
     return MAKE(make_tuple, packed(pass, elements, count), tail, length);
 }
 
 static void check_parameters(Pass *pass, PyObject *term, PyObject **parts) {
     PyObject *declared = GET(GET(term, F_HEAD), F_WRAPPER);
     bool is_closed = true;
-    for (Py_ssize_t n = 0; n < COUNT(GET(term, F_PARTS)); n++) is_closed &= !is_loose(parts[n]);
+    for (Py_ssize_t n = 0; n < COUNT(GET(term, F_PARTS)); n++)
+        is_closed &= !is_loose(parts[n]);
     for (Py_ssize_t n = 0; n < COUNT(GET(term, F_PARTS)); n++, declared = GET(declared, F_BODY)) {
         GIVE_UP_IF(!is(declared, WHERE));
         PyObject *lower = GET(declared, F_LOWER), *upper = GET(declared, F_UPPER), *given = parts[n];
-        if (is_loose(given) || !(is_loose(AT(GET(term, F_PARTS), n)) || (is_closed && (is_loose(lower) || is_loose(upper) || is(upper, TUPLE))))) continue;
+        if (is_loose(given) || !(is_loose(AT(GET(term, F_PARTS), n)) ||
+                                 (is_closed && (is_loose(lower) || is_loose(upper) || is(upper, TUPLE))))) {
+            continue;
+        }
         if (lower == terms.bottom && (given == terms.bottom || upper == terms.any)) continue;
-        GIVE_UP_IF(is_loose(lower) || is_loose(upper) || is(upper, TUPLE) || is(given, VALUE) || !holds(pass, given, upper) || !holds(pass, lower, given));
+        GIVE_UP_IF(is_loose(lower) || is_loose(upper) || is(upper, TUPLE) || is(given, VALUE) ||
+                   !holds(pass, given, upper) || !holds(pass, lower, given));
     }
 }
 
@@ -68,7 +82,8 @@ static PyObject *term_of(Pass *pass, PyObject *term, Cell *scope, Cells *around,
     if (!(loose(term) >> own)) return term;
     GIVE_UP_IF(own + shift > MOST_OWN || ++pass->visits > MOST_VISITS);
     if (is(term, BOUND)) {
-        for (long index = number(term, F_INDEX) - own; index; index--) scope = scope->outer;
+        for (long index = number(term, F_INDEX) - own; index; index--)
+            scope = scope->outer;
         if (scope->value.term) return term_of(pass, scope->value.term, scope->value.scope, around, 0, shift + own);
         GIVE_UP_IF(position_in(around, scope) < 0);
         return AT(terms.bounds, around->count - 1 - position_in(around, scope) + shift + own);
@@ -76,14 +91,20 @@ static PyObject *term_of(Pass *pass, PyObject *term, Cell *scope, Cells *around,
     PyObject *old = GET(term, F_PARTS), *parts[MOST_PLACES];
     Py_ssize_t count = COUNT(old), same = 0;
     GIVE_UP_IF(count > MOST_PLACES || ++pass->depth > MOST_NESTING);
-    for (Py_ssize_t n = 0; n < count; n++)
-        same += (parts[n] = term_of(pass, AT(old, n), scope, around, own + (n == 2 && is(term, WHERE)), shift)) == AT(old, n);
+    for (Py_ssize_t n = 0; n < count; n++) {
+        same += (parts[n] = term_of(pass, AT(old, n), scope, around, own + (n == 2 && is(term, WHERE)), shift)) ==
+                AT(old, n);
+    }
     pass->depth--;
     if (same == count) return term;
-    if (is(term, DATA)) return check_parameters(pass, term, parts), MAKE(make_data, GET(term, F_HEAD), packed(pass, parts, count));
+    if (is(term, DATA)) {
+        check_parameters(pass, term, parts);
+        return MAKE(make_data, GET(term, F_HEAD), packed(pass, parts, count));
+    }
     if (is(term, TUPLE)) {
         Py_ssize_t fixed = COUNT(GET(term, F_ELEMENTS));
-        return tuple_of(pass, parts, fixed, count > fixed ? parts[fixed] : NULL, count > fixed + 1 ? parts[fixed + 1] : NULL);
+        return tuple_of(pass, parts, fixed, count > fixed ? parts[fixed] : NULL,
+                        count > fixed + 1 ? parts[fixed + 1] : NULL);
     }
     if (is(term, WHERE)) {
         GIVE_UP_IF(!(loose(parts[2]) & 1) || is(parts[0], VALUE) || is(parts[1], VALUE) || parts[1] == terms.bottom);
@@ -91,7 +112,8 @@ static PyObject *term_of(Pass *pass, PyObject *term, Cell *scope, Cells *around,
     }
     bool is_open = false;
     for (Py_ssize_t n = 0; n < count; is_open |= is_loose(parts[n++]))
-        for (Py_ssize_t m = 0; m < n; m++) GIVE_UP_IF(!are_disjoint_by_name(parts[m], parts[n]));
+        for (Py_ssize_t m = 0; m < n; m++)
+            GIVE_UP_IF(!are_disjoint_by_name(parts[m], parts[n]));
     GIVE_UP_IF(!is(term, UNION) || !is_open);
     return MAKE(make_union, packed(pass, parts, count));
 }
@@ -104,7 +126,8 @@ static PyObject *row_of(Pass *pass, PyObject **elements, Row *row, Cells *around
 PyObject *written(Pass *pass, Ref ref, Cells *around) {
     if (ref.term) return term_of(pass, ref.term, ref.scope, around, 0, 0);
     PyObject *elements[MOST_PLACES];
-    for (int n = 0; n < ref.row->count; n++) elements[n] = written(pass, ref.row->elements[n], around);
+    for (int n = 0; n < ref.row->count; n++)
+        elements[n] = written(pass, ref.row->elements[n], around);
     return row_of(pass, elements, ref.row, around);
 }
 
@@ -137,16 +160,21 @@ PyObject *whole(Pass *pass, Ref found) {
     Cells outer = {.count = 0}, seen = outer, rest = outer, own;
     if (found.term) return bound_in(pass, found, &outer);
     int uses[MOST_CELLS] = {0};
-    gather(pass, found.row->tail, &rest), gather(pass, found.row->length, &rest);
-    for (int n = 0; n < rest.count; n++) uses[rest.at[n] - pass->cells] = 2;
+    gather(pass, found.row->tail, &rest);
+    gather(pass, found.row->length, &rest);
+    for (int n = 0; n < rest.count; n++)
+        uses[rest.at[n] - pass->cells] = 2;
     for (int n = 0; n < found.row->count; n++) {
-        own.count = 0, gather(pass, found.row->elements[n], &own);
-        while (own.count) uses[own.at[--own.count] - pass->cells]++;
+        own.count = 0;
+        gather(pass, found.row->elements[n], &own);
+        while (own.count)
+            uses[own.at[--own.count] - pass->cells]++;
     }
     gather(pass, found, &seen);
     for (int n = 0; n < seen.count; n++)
         if (uses[seen.at[n] - pass->cells] > 1) outer.at[outer.count++] = seen.at[n];
     PyObject *elements[MOST_PLACES];
-    for (int n = 0; n < found.row->count; n++) elements[n] = bound_in(pass, found.row->elements[n], &outer);
+    for (int n = 0; n < found.row->count; n++)
+        elements[n] = bound_in(pass, found.row->elements[n], &outer);
     return wrapped(pass, row_of(pass, elements, found.row, &outer), &outer, 0);
 }

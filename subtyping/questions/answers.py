@@ -5,7 +5,7 @@ from typing import Any, Final, NamedTuple
 from ..dispatch.specificity import more_specific
 from ..errors import InvalidType
 from ..explanation.explain import explain
-from ..intersection.closed import intersect, is_exact_intersection
+from ..intersection.intersector import intersect, is_exact_intersection
 from ..julia.asking import Question
 from ..queries import is_subtype
 from ..relation.budget import Budget

@@ -15,13 +15,13 @@ from ..dispatch.ordering import by_structure
 from ..dispatch.specificity import more_specific
 from ..dispatch.table import MethodTable
 from ..errors import InvalidType, Unknowable
-from ..intersection.closed import intersect
+from ..intersection.intersector import intersect
 from ..julia.asking import Question
 from ..julia.exports import ExportedMethod
 from ..queries import is_subtype
 from ..syntax.evaluator import Evaluator
 from ..syntax.pasted import read_type
-from ..syntax.signatures import as_method
+from ..syntax.signatures import as_method, function_name
 from ..syntax.universe import Universe, scope_of
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders
@@ -181,7 +181,7 @@ class Functions:
         return head is not None and head in self.definitions
 
     def _read_exported(self, owner: Head | None) -> None:
-        name = owner.name.removeprefix("typeof(").rpartition(".")[2].strip(":()") if owner else ""
+        name = owner.path[-1] if owner and owner.path else ""
         if name in self._names_read:
             return
         self._names_read.add(name)
@@ -218,9 +218,7 @@ class Functions:
         elif reason is None and not self.is_complete and _may_be_inherited(call, selected):
             reason = "also has constructors of Julia's own, which are not known here"
         if reason:
-            raise Unknowable(
-                f"{owner.name.removeprefix('typeof(').removesuffix(')') if owner else 'this function'} {reason}"
-            )
+            raise Unknowable(f"{function_name(owner) if owner else 'this function'} {reason}")
 
     def dispatch(self, call: Term, keywords: Keywords) -> tuple[Answer, Match | None]:
         table = self._table(owner_of(call), bool(keywords))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Final
 
 from ..errors import InvalidType, Unknowable
-from ..intersection.closed import intersect
+from ..intersection.intersector import intersect
 from ..syntax.evaluator import Evaluator, Meaning, Path, new_head
 from ..syntax.pasted import read_type
 from ..syntax.scope import Scope

@@ -69,7 +69,9 @@ def define_type(reader: Reader, node: Syntax, macro: str = "") -> None:
     written, above = heading.parts[::2] if heading.kind == "comparison" and len(heading.parts) == 3 else (heading, None)
     if name is None or written.kind == "comparison":
         raise InvalidType("expected the name of the type")
-    members = [part for part in node.parts[1:] if part.kind != "string_literal"] * (node.kind == "struct_definition")
+    members = (
+        [part for part in node.parts[1:] if part.kind != "string_literal"] if node.kind == "struct_definition" else []
+    )
     fields = [part for part in map(_unwrapped, members) if header_of(part) is None]
     fields = [part.parts[0] if part.kind == "assignment" else part for part in fields]
     earlier = earlier_meaning(reader, name)

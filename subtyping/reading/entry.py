@@ -33,7 +33,9 @@ def script_queries(text: str, *, universe: Universe | None = None, methods: bool
 
     class Unanswered(Questions):
         def compare(self, left: Term, relation: str, right: Term) -> Answer:
-            asked = [("subtype", left, right)] * (relation != ">:") + [("subtype", right, left)] * (relation != "<:")
+            asked = ([("subtype", left, right)] if relation != ">:" else []) + (
+                [("subtype", right, left)] if relation != "<:" else []
+            )
             asked += [query for answer in self.results.values() for query in answer.record["asked"]]
             return plain(True)._replace(record={"asked": asked})
 

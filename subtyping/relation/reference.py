@@ -211,7 +211,7 @@ class Reference(Meter):
         # The declared bound comes first, and has not been held to the upper ones.
         is_new = lower not in bounds.lowers[1:]
         uppers = bounds.uppers if is_new else ()
-        bounds = bounds._replace(lowers=bounds.lowers + (lower,) * is_new)
+        bounds = bounds._replace(lowers=bounds.lowers + ((lower,) if is_new else ()))
         if len(place.path) > 1:
             again = [(*place.path, "again")] if rules.repeats_for(variable, place.varargs) else []
             paths = bounds.paths if len(bounds.paths) > 1 else bounds.paths | {place.path, *again}

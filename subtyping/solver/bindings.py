@@ -1,4 +1,10 @@
-"""The values that a proof of `left <: right` gives to the right side's outer variables."""
+"""The values that a proof of `left <: right` gives to the right side's outer variables.
+
+    Tuple{Int, String} <: Tuple{T, T} where T>:Real    gives    T = Union{Real, String}
+
+A solved store has lower bounds on each variable, and each is below all of its upper bounds. So their union is a value
+that works, and it is the least.
+"""
 
 import itertools
 
@@ -8,10 +14,10 @@ from ..terms import intern
 from ..terms.binding import rename
 from ..terms.build import make_union
 from ..terms.builtins import is_type_of_type, kind_of
-from ..terms.halves import halves
 from ..terms.intern import BOTTOM
 from ..terms.nodes import ENGINE_ONLY, FLEXIBLE, PINNED, RIGID, UNKNOWN, Offset, Term, Union, Value, Var, Where
 from ..terms.occurrences import Usage
+from ..terms.union_order import halves
 from .goals import Goal, Scopes
 from .judge import Judge
 from .search.search import Search

@@ -1,8 +1,14 @@
-"""The solver: the reference's answers, quickly.
+"""Answers closed questions, those with no right variable left to choose, and memoizes them by node.
 
-This module answers closed questions, those with no right variable left to choose, and memoizes
-them by node. Left variables carry their bounds, so such an answer holds wherever it is asked.
-A right `where` starts a search (`store`, `search`), which comes back here for its closed parts.
+    Box{Box{Tuple{Union{A, B}}}} <: Box{Box{Union{Tuple{A}, Tuple{B}}}}
+
+Each parameter asks both directions of the one inside it, which doubles the work at every level. Terms are interned
+and a left variable carries its bounds, so an answer holds wherever its two nodes meet again, and each pair is asked
+once.
+
+A right `where` starts a search (`matching`, then `store` and `search`), which comes back here for its closed parts.
+
+Corpus: growth/invariant-nest-respelled
 """
 
 from collections.abc import Callable

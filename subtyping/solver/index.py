@@ -1,4 +1,13 @@
-"""The one index of types: for the members of a wide union, and for the signatures of a method table."""
+"""The one index of types: for the members of a wide union, and for the signatures of a method table.
+
+    Union{K1, ..., K500} <: Union{Box{K1}, K1, ..., K500}
+
+A scan for each member would take quadratic time. This is a discrimination tree: it sorts the entries by the name at
+each place, and gives those that a type may be below as a bit mask. An entry that it cannot sort at some place, such
+as a variable, is given for every query, so none is missed.
+
+Corpus: reports/two-wide-invariant-unions
+"""
 
 import threading
 from collections.abc import Iterable, Iterator

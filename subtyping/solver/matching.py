@@ -1,8 +1,12 @@
 """One pass over an ordinary signature, with no right variable opened and no store.
 
-Most right sides leave nothing to search for: parameters pin their variables, and the bounds are
-checked afterwards. `match(judge, left, right)` equals `witness(left, right) is not None` wherever
-it gives an answer, and gives None as soon as it meets anything that needs the full rules.
+    Tuple{Vector{Int}, Int} <: Tuple{Vector{T}, T} where T<:Real
+
+The parameter pins T to `Int`, and the other use and the bound are checked afterwards. Nothing was chosen, so a
+failure is final. `match(judge, left, right)` equals `witness(left, right) is not None` wherever it gives an answer,
+and gives None as soon as it meets a choice.
+
+Corpus: growth/distinct-unions-vararg
 """
 
 from __future__ import annotations

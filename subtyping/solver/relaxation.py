@@ -1,7 +1,12 @@
-"""A relaxed subtyping, in which each use of a right variable may take a value of its own.
+"""Rules out a goal by a relaxed subtyping, in which each use of a right variable may take a value of its own.
 
-With no value to remember there is nothing to undo, so it is memoized by pair and takes polynomial
-time. A goal that fails here fails whatever the store holds, and needs no search.
+    Tuple{Int, String} <: Tuple{Union{S, T}, T} where {S, T<:Real}
+
+`String` fails T's bound whichever member takes `Int`. With no value to remember there is nothing to undo, so this is
+memoized by pair and takes polynomial time. Any real proof is also a relaxed one, so a goal that fails here fails
+whatever the store holds.
+
+Corpus: found/solver-cover-of-pinned-chains
 """
 
 from typing import Final

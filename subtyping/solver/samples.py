@@ -1,4 +1,12 @@
-"""The union-free members of a left side: how many there are, and which to try first."""
+"""The union-free members of a left side: how many there are, and which to try first.
+
+    NTuple{30, Union{Int, Real}} <: Tuple{Vararg{T}} where T
+
+A yes needs all 2^30 members, but a no needs one. The member that is least concrete at each union is the likeliest to
+fail, so it is tried before any split. It is a true member, so its failure is a proof; its success proves nothing.
+
+Corpus: found/solver-two-members-conflict
+"""
 
 from collections.abc import Callable
 from typing import Final

@@ -1,4 +1,13 @@
-"""Moves `where`s inward, so that independent parts are solved apart."""
+"""Moves each `where` inward, so that independent parts are solved apart. Logic calls this miniscoping.
+
+    Tuple{Union{A, B}, Union{A, B}} <: Tuple{S, T} where {S, T}
+
+As written, S and T are chosen for each of the four members of the left. Since each is used in one element only, the
+right equals `Tuple{(S where S), (T where T)}`, and the elements are two closed questions. A variable is not moved if
+that would change how often it counts for the diagonal rule.
+
+Corpus: growth/unions-independent-vars
+"""
 
 from typing import Final
 

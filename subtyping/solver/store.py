@@ -1,11 +1,15 @@
 """The solver's state: bounds on the right side's variables, and the goals still open.
 
-`Store.add` applies every rule that involves no choice. Rules only ever add bounds, and adding one
-twice changes nothing, so goals can be taken in any order. Cheap ones go first: they pin
-variables, and a goal whose variables are all pinned is a closed question for the memo.
+    Tuple{Int, Box{Real}} <: Tuple{Union{T, String}, Box{T}} where T
 
-Every goal and bound carries its reason: a bit mask of the guesses that it rests on. So a
-contradiction names the guesses that led to it, and the search need not retry the others.
+Taken in order, the union is a choice. But the parameter pins T to `Real`, and then `Int <: Union{Real, String}` is a
+closed question for the memo. `Store.add` applies every rule that involves no choice. Rules only ever add bounds, and
+adding one twice changes nothing, so goals can be taken in any order, and the cheap ones go first.
+
+Every goal and bound carries its reason: a bit mask of the guesses that it rests on. So a contradiction names the
+guesses that led to it, and the search need not retry the others.
+
+Corpus: growth/right-choices-late-failure
 """
 
 from __future__ import annotations

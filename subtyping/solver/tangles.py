@@ -1,4 +1,12 @@
-"""Tells the members of a union that are too costly to compare with each other."""
+"""Tells the members of a union that are too costly to compare with each other.
+
+    Union{(A where {T1<:Union{Int, T0}, T2<:Union{Int, T1}, ...}), (B where ...)}
+
+To build a union, Julia drops each member that is below another, and here that one comparison is a hard query. The
+union holds the same values with both members, so both stay.
+
+Corpus: reports/long-bound-tuple-of-unions
+"""
 
 from .. import tuning
 from ..terms.nodes import Bound, Term, Tuple, Union, Where

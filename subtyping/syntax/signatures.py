@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..stack import with_deep_stack
 from ..terms.binding import open_binders
 from ..terms.builtins import is_type_of_type
-from ..terms.nodes import Term, Tuple, Var
+from ..terms.nodes import Head, Term, Tuple, Var
 from .lexer import spelled_path
 from .printer import Printer
 
@@ -26,7 +26,7 @@ def _as_method(signature: Term, names: Sequence[str]) -> str:
     if callee.head is not None and callee.head.is_function:
         # To extend one of Base's functions takes its module, and the rest are as we print them.
         is_bases = callee.head.is_julias and callee.head.path[0] == "Base"
-        name = spelled_path(callee.head.path) if is_bases else name.removeprefix("typeof(").removesuffix(")")
+        name = spelled_path(callee.head.path) if is_bases else function_name(callee.head)
     elif is_type_of_type(callee) and type(callee.parts[0]) is not Var and " where " not in name and "<:" not in name:
         name = printer.shared(callee.parts[0])
     else:
@@ -39,3 +39,8 @@ def _as_method(signature: Term, names: Sequence[str]) -> str:
 
 def _enclosed(text: str) -> str:
     return f"({text})" if " where " in text else text
+
+
+def function_name(head: Head) -> str:
+    """As a call spells it: `sin` for the type that is printed `typeof(sin)`, and for any other type its own name."""
+    return head.name[len("typeof(") : -1] if head.is_function else head.name

@@ -55,13 +55,13 @@ def planted(name, path, old, new, alphabet, symptom, marks=()):
         ),
         planted(
             "the intersection forgets the Varargs",
-            *("intersection/closed.py", "if left.tail and right.tail else None", "if False else None"),
+            *("intersection/intersector.py", "if left.tail and right.tail else None", "if False else None"),
             *("diagonal", "an intersection loses a value"),
         ),
         planted(
             "every intersection is called exact",
             *(
-                "intersection/closed.py",
+                "intersection/intersector.py",
                 "return all(self.holds(result, side)",
                 "return True or all(self.holds(result, side)",
             ),

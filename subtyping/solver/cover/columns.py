@@ -1,8 +1,13 @@
 """A tuple of unions against a union of tuples, with no variable to choose.
 
-This is the coNP-hard core of subtyping. Each element of the left becomes a column of patterns,
-a pattern being the set of right tuples that accept one of its members. The left is covered unless
-some choice of one pattern from each column leaves no tuple.
+    Tuple{Union{A, B}, Union{A, B}} <: Union{Tuple{A, Any}, Tuple{B, A}, Tuple{B, B}}
+
+This is the coNP-hard core of subtyping. Each element of the left becomes a column of patterns, a pattern being the
+set of right tuples that accept one of its members: here {1} and {2, 3}, then {1, 2} and {1, 3}. A member of the left
+is in a right tuple if that tuple is in all of its patterns. So the left is covered unless some choice of one pattern
+from each column leaves no tuple, and choices that leave the same tuples are one state.
+
+Corpus: growth/dnf-staircase
 """
 
 from functools import reduce

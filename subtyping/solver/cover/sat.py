@@ -1,4 +1,12 @@
-"""Hands a wide cover problem to z3. This module is imported only when one turns up."""
+"""Hands a wide cover problem to z3. This module is imported only when one turns up.
+
+    Tuple{one union for each pigeon and hole} <: Union{one tuple for each way to break the rules}
+
+A literal stands for each pattern of each column, and each right tuple gives a clause: some chosen pattern leaves it
+out. A model is then a member that nothing covers, and no model means that the left is covered.
+
+Corpus: growth/dnf-pigeonhole
+"""
 
 import threading
 from typing import Final

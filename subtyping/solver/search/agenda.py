@@ -1,4 +1,12 @@
-"""The order in which the search makes choices."""
+"""The order in which the search makes choices.
+
+    Tuple{Int, Int, Int} <: Tuple{Union{S, T}, Union{U, V}, Union{S, W}} where ...
+
+After a guess about S, the third element comes before the second. If it fails, then no guess in between has to be
+undone. Every choice is still made, so the order changes only the time.
+
+Corpus: found/solver-dead-ends-that-undo-long-chains
+"""
 
 from collections.abc import Iterable
 

@@ -1,7 +1,12 @@
-"""Makes the right side's choices for one environment, and learns from each dead end.
+"""Makes the right side's choices for one environment, by conflict-directed backjumping.
 
-When a choice runs out of options, the reasons for their failures name the guesses to blame. The
-search goes straight back to the latest of those, and makes the troubled choice next.
+    Tuple{Box{A}, Box{A}, Box{B}} <: Tuple{Union{Box{S}, Box{T}}, Union{Box{U}, U}, Union{Box{S}, Jar{S}}} where ...
+
+The third element fails because of the first guess, and to retry the second would change nothing. When a choice runs
+out of options, the reasons for their failures name the guesses to blame. Every branch that keeps all of those fails
+alike, so the search goes straight back to the latest of them, and makes the troubled choice next.
+
+Corpus: found/solver-cover-of-two-chains
 """
 
 import math
@@ -14,8 +19,8 @@ from ..goals import Choice, Goal, Option
 from ..samples import count_members
 from ..store import Store
 from .agenda import Agenda
+from .cliques import CliqueCover
 from .counting import Counting
-from .crowding import Crowding
 from .nogoods import Guesses, Outcome
 from .preferences import Preferences
 from .propagation import is_plausible, propagate
@@ -55,7 +60,7 @@ class Backjumping:
         self._guesses = Guesses(start)
         self._preferences = Preferences(in_order)
         self._counting: Counting | None = None
-        self._crowding: tuple[int, Crowding] | None = None  # with the dead end after which it is asked
+        self._cliques: tuple[int, CliqueCover] | None = None  # with the dead end after which it is asked
         self._hoisted: list[Goal] = []
         self._failures: Counter[Goal] = Counter()
         self._is_sampling = False
@@ -92,7 +97,7 @@ class Backjumping:
             return propagate(start)
         if len(self._hoisted) == tuning.PATIENCE:
             self._counting = Counting(start, self._guesses)
-            self._crowding = self._dead_ends + tuning.FEW_DEAD_ENDS, Crowding(start)
+            self._cliques = self._dead_ends + tuning.FEW_DEAD_ENDS, CliqueCover(start)
         return start
 
     def _descend(self, store: Store, agenda: Agenda) -> Outcome:
@@ -130,7 +135,7 @@ class Backjumping:
     def _is_costly(self, blamed: int) -> bool:
         """Whether a failure teaches little, or is one of several that each undo many sound guesses."""
         undone = self._guesses.depth - self._guesses.latest_of(blamed)
-        repeated = bool(blamed) and not self._hoisted and self._dead_ends > 1 and undone > tuning.LONG_RUN
+        repeated = bool(blamed) and not self._hoisted and self._dead_ends > 1 and undone > tuning.LONG_JUMP
         return repeated or blamed.bit_count() > tuning.WIDE_FAILURE
 
     def _dead_end(self, level: _Level) -> int:
@@ -140,7 +145,7 @@ class Backjumping:
         self._guesses.learn(blamed)
         self._failures[level.choice.goal] += 1
         if blamed:
-            self._long_jumps += (self._guesses.depth - self._guesses.latest_of(blamed)) // tuning.LONG_RUN
+            self._long_jumps += (self._guesses.depth - self._guesses.latest_of(blamed)) // tuning.LONG_JUMP
             self._count_dead_end()
         return blamed
 
@@ -148,17 +153,17 @@ class Backjumping:
         self._dead_ends += 1
         if self._dead_ends > self._limit:
             raise GaveUp
-        if self._crowding and self._dead_ends > self._crowding[0]:
-            crowding, self._crowding = self._crowding[1], None
-            if crowding.is_overfull():
+        if self._cliques and self._dead_ends > self._cliques[0]:
+            cliques, self._cliques = self._cliques[1], None
+            if cliques.is_too_small():
                 raise _Hopeless
         if self._dead_ends + self._long_jumps > self._vary_at:
             self._vary_at *= 2
             raise _StartOver
 
     def _options(self, store: Store, choice: Choice) -> Iterator[Option]:
-        seat = self._counting.seat_of(choice.goal) if self._counting else None
-        yield from self._preferences.ranked(store, choice, seat)
+        resource = self._counting.option_of(choice.goal) if self._counting else None
+        yield from self._preferences.ranked(store, choice, resource)
         if choice.may_split:
             yield _SPLIT
 

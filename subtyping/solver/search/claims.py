@@ -1,4 +1,13 @@
-"""What an option asks of the variables, and when two options cannot both have what they ask."""
+"""What an option asks of the variables, and when two options cannot both have what they ask.
+
+    Tag{1} <: Tag{S}    and    Tag{2} <: Tag{S}
+
+Each claims S for its own value, so the two are rivals: an edge in the conflict graph on which `counting` and
+`cliques` work. Two claims are called rivals only if no value of the variable grants both. To miss a rivalry only
+weakens the count.
+
+Corpus: found/solver-more-members-than-variables
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,13 +23,13 @@ from ..store import NO_BOUNDS, Store
 
 
 class Claim(NamedTuple):
-    """An option puts `value` below `seat`. The other fields say what makes that shut other values out."""
+    """An option puts `value` below `resource`. The other fields say what makes that shut other values out."""
 
-    seat: Term
+    resource: Term
     value: Term
     exact: bool = False  # the two are equal
     site: int = ROOT  # of the use of a variable that may be diagonal
-    cap: Term | None = None  # a union, one member of which has to hold the seat
+    cap: Term | None = None  # a union, one member of which has to hold the resource
 
 
 class Rivalry:
@@ -29,7 +38,7 @@ class Rivalry:
         self._holders: dict[tuple[Term, Term], frozenset[Term]] = {}
 
     def are_rivals(self, one: Claim, other: Claim) -> bool:
-        """Whether one seat cannot grant both."""
+        """Whether one resource cannot grant both."""
         judge, values = self._scopes.judge, [one.value, other.value]
         judge.spend()
         if one.cap and one.cap is other.cap:
@@ -76,16 +85,16 @@ def on_lower_bounds(before: Store, after: Store) -> Iterator[Claim]:
 def on_parameters(after: Store) -> Iterator[Claim]:
     """The parameters that have to equal known ones."""
     for left, right, _ in after.equated:
-        value, seat = (right, left) if left.flags & UNKNOWN else (left, right)
+        value, resource = (right, left) if left.flags & UNKNOWN else (left, right)
         if not value.flags & UNKNOWN:
-            yield Claim(seat, value, exact=True)
+            yield Claim(resource, value, exact=True)
 
 
 def on_cap(cap: Goal, claim: Claim) -> Claim:
     """What a claim on a variable asks of a capped term that has the variable in it."""
     floors: dict[Var, Term] = {}
     for variable in outermost_first([variable for variable in cap.left.variables if variable.flags & UNKNOWN]):
-        lower = claim.value if variable is claim.seat else BOTTOM
+        lower = claim.value if variable is claim.resource else BOTTOM
         upper: Term = ANY
         if variable.role != FLEXIBLE:
             lower, upper = rename(variable.lower, floors), rename(variable.upper, floors)

@@ -1,8 +1,14 @@
-"""Finds that more left members need a variable to themselves than there are variables.
+"""Rules out a choice by counting, before any option is tried.
 
-A search would try every way to seat them. Here each option claims a seat: a variable, or a right
-term, that it fixes to a value. Choices with rival values need different seats, so they have no
-solution unless a bipartite matching seats them all.
+    Box{Union{Tag{1}, Tag{2}, Tag{3}}} <: Box{Union{Tag{S}, Tag{T}}} where {S, T}
+
+Each member on the left pins a variable to its own value, so three members need three variables. Backtracking tries
+every assignment before it says no. A maximum bipartite matching of the members (claimants) to the variables
+(resources) says so at once, by Hall's theorem. It only prunes, and so cannot change an answer.
+
+The matching is our own and not networkx's, because an edge costs a trial and is tried only when a path needs it.
+
+Corpus: found/solver-more-members-than-variables
 """
 
 import functools
@@ -18,8 +24,8 @@ from .nogoods import Guesses
 from .splitting import options
 
 
-class _Guest:
-    """A choice whose every option claims a seat that no other guest can share."""
+class _Claimant:
+    """A choice whose every option claims a resource that no other claimant can share."""
 
     __slots__ = ("options", "taking")
 
@@ -36,36 +42,36 @@ class Counting:
         self._rivalry = Rivalry(store.scopes)
         self._contested = reach(store, [side for choice in store.choices for side in choice.goal[:2]])
         self._caps = {choice.goal.left: choice for choice in store.choices if is_cap(choice)}
-        # Rivalry does not depend on the seat, so one claim stands for all that differ only in that.
+        # Rivalry does not depend on the resource, so one claim stands for all that differ only in that.
         self._values: dict[tuple[object, ...], Claim] = {}
         self._rivals: dict[Claim, set[Claim]] = {}
         self._granted: dict[Term, dict[Claim, None]] = {}
-        self._seated: dict[Term, _Guest] = {}
+        self._matched: dict[Term, _Claimant] = {}
         self._checked = store
-        self._guests: dict[Goal, _Guest] = {}
-        uninvited = store.choices
+        self._claimants: dict[Goal, _Claimant] = {}
+        unmatched = store.choices
         for depth in 0, tuning.NESTING:
-            # With more guests than seats, there is no need to look further.
-            uninvited = [
+            # With more claimants than resources, there is no need to look further.
+            unmatched = [
                 choice
-                for choice in uninvited
-                if len(self._guests) <= len(self._granted) and not self._invite(store, choice, depth)
+                for choice in unmatched
+                if len(self._claimants) <= len(self._granted) and not self._admit(store, choice, depth)
             ]
         self._spent, self._useful_at = 0, self._judge.steps
 
-    def _invite(self, store: Store, choice: Choice, depth: int) -> bool:
+    def _admit(self, store: Store, choice: Choice, depth: int) -> bool:
         claims = self._claims_of(store, choice, depth)
         if claims is None:
             return False
-        seats: dict[Term, list[Option]] = {}
+        resources: dict[Term, list[Option]] = {}
         for option, claim in claims.items():
-            self._granted.setdefault(claim.seat, {})[self._values.setdefault(claim[1:], claim)] = None
-            seats.setdefault(claim.seat, []).append(option)
-        self._guests[choice.goal] = _Guest(seats)
+            self._granted.setdefault(claim.resource, {})[self._values.setdefault(claim[1:], claim)] = None
+            resources.setdefault(claim.resource, []).append(option)
+        self._claimants[choice.goal] = _Claimant(resources)
         return True
 
     def _claims_of(self, store: Store, choice: Choice, depth: int) -> dict[Option, Claim] | None:
-        """A claim that no guest so far can share, for each way to make the choice. None if some way has none.
+        """A claim that no claimant so far can share, for each way to make the choice. None if some way has none.
 
         An option that only opens more choices gives way to the options of one of those, `depth` times over.
         """
@@ -81,11 +87,11 @@ class Counting:
             if right in self._caps and not left.flags & CHOICES:
                 own.append(Claim(right, left, cap=self._caps[right].goal.right))
             # A variable that every option uses tells none of them apart.
-            own.sort(key=lambda claim: all(claim.seat in other[0].right.variables for other in choice.options[:3]))
+            own.sort(key=lambda claim: all(claim.resource in other[0].right.variables for other in choice.options[:3]))
             # A mere lower bound shuts out only exact claims, so those have to come first.
             own += on_lower_bounds(store, trial) if depth else ()
-            # No other guest could want a variable that the option itself has opened.
-            own = [claim for claim in own if self._is_contested(claim.seat)]
+            # No other claimant could want a variable that the option itself has opened.
+            own = [claim for claim in own if self._is_contested(claim.resource)]
             if claim := next(filter(self._is_exclusive, own), None):
                 claims[option] = claim
                 continue
@@ -97,11 +103,13 @@ class Counting:
                 return None
         return claims
 
-    def _is_contested(self, seat: Term) -> bool:
-        return seat in self._contested if type(seat) is Var else not self._contested.isdisjoint(seat.variables)
+    def _is_contested(self, resource: Term) -> bool:
+        return (
+            resource in self._contested if type(resource) is Var else not self._contested.isdisjoint(resource.variables)
+        )
 
     def _is_exclusive(self, claim: Claim) -> bool:
-        others = self._granted.get(claim.seat, {})
+        others = self._granted.get(claim.resource, {})
         claim = self._values.setdefault(claim[1:], claim)
         rivals = self._rivals.setdefault(claim, set())
         self._judge.spend()
@@ -111,15 +119,15 @@ class Counting:
             rivals.add(other)
         return True
 
-    def seat_of(self, goal: Goal) -> Option:
+    def option_of(self, goal: Goal) -> Option:
         """The option that the goal's choice has in the present matching, if any."""
-        return self._guests[goal].taking if goal in self._guests else ()
+        return self._claimants[goal].taking if goal in self._claimants else ()
 
     def shortage(self, store: Store) -> int | None:
-        """The guesses to blame, if the guests can no longer all be seated."""
+        """The guesses to blame, if the claimants can no longer all be matched."""
         began = self._judge.steps
         # For as long as it finds nothing, it takes no more than half of the work.
-        if not self._guests or 2 * self._spent > began - self._useful_at + tuning.GRACE:
+        if not self._claimants or 2 * self._spent > began - self._useful_at + tuning.GRACE:
             return None
         blamed = self._shortage(store)
         self._spent += self._judge.steps - began
@@ -129,15 +137,15 @@ class Counting:
 
     def _shortage(self, store: Store) -> int | None:
         changed, self._checked = _changed(self._checked, store), store
-        self._judge.spend(1 + len(self._guests) // 8)
-        for seat, guest in list(self._seated.items()):
-            if self._obstacle(store, guest.taking, changed) is not None:
-                del self._seated[seat]
-                guest.taking = ()
+        self._judge.spend(1 + len(self._claimants) // 8)
+        for resource, claimant in list(self._matched.items()):
+            if self._obstacle(store, claimant.taking, changed) is not None:
+                del self._matched[resource]
+                claimant.taking = ()
         changed = _changed(self._start, store)
-        for guest in self._guests.values():
+        for claimant in self._claimants.values():
             blamed: list[int] = []
-            if not guest.taking and not self._seat(store, changed, guest, set(), blamed):
+            if not claimant.taking and not self._augment(store, changed, claimant, set(), blamed):
                 return functools.reduce(operator.or_, blamed, 0)
         return None
 
@@ -146,19 +154,23 @@ class Counting:
         outcome = store if changed.isdisjoint(option[0].right.variables) else self._attempt(store, option)
         return outcome if isinstance(outcome, int) else None
 
-    def _seat(self, store: Store, changed: set[Var], guest: _Guest, visited: set[Term], blamed: list[int]) -> bool:
+    def _augment(
+        self, store: Store, changed: set[Var], claimant: _Claimant, visited: set[Term], blamed: list[int]
+    ) -> bool:
         """Looks for an augmenting path. An option is tried only when the path needs it, as trials are what costs."""
-        self._judge.spend(1 + len(guest.options) // 16)
-        for seat in sorted(guest.options, key=self._seated.__contains__):
-            for option in guest.options[seat]:
-                if seat in visited:
+        self._judge.spend(1 + len(claimant.options) // 16)
+        for resource in sorted(claimant.options, key=self._matched.__contains__):
+            for option in claimant.options[resource]:
+                if resource in visited:
                     break
                 if (obstacle := self._obstacle(store, option, changed)) is not None:
                     blamed.append(obstacle)
                     continue
-                visited.add(seat)
-                if seat not in self._seated or self._seat(store, changed, self._seated[seat], visited, blamed):
-                    self._seated[seat], guest.taking = guest, option
+                visited.add(resource)
+                if resource not in self._matched or self._augment(
+                    store, changed, self._matched[resource], visited, blamed
+                ):
+                    self._matched[resource], claimant.taking = claimant, option
                     return True
         return False
 

@@ -1,4 +1,13 @@
-"""Which variables the open goals of a store can still affect, and what follows from that."""
+"""Which variables the open goals of a store can still affect, and what follows from that.
+
+    Tuple{Box{Int}, Box{Int}} <: Tuple{Union{Box{S}, S}, Union{Box{T}, T}} where {S, T}
+
+The two choices reach no variable in common, so no option of one can make an option of the other fail. They are
+connected components, and their costs add up where they would multiply. For the same reason, a group's outcome depends
+only on the bounds of the variables that it reaches, which is its key in the memo.
+
+Corpus: growth/right-choices-late-conflict
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable

@@ -1,7 +1,12 @@
-"""The guesses in force, and the sets of guesses that are known to fail.
+"""The guesses in force, and the sets of guesses that are known to fail: nogoods.
 
-A guess is an option that the search has taken. While in force it has a bit, by its depth, for the
-store's reasons. A failing set is remembered by its options, so it outlives those bits.
+    Box{Union{Tag{1}, Tag{2}, Tag{3}}} <: Box{Union{Tag{S}, Tag{T}, Tag{U}}} where {S, T, U}
+
+That `Tag{1}` and `Tag{2}` cannot both go to S is found once, and holds on every later branch, since bounds are only
+ever added. A guess is an option that the search has taken. While in force it has a bit, by its depth, for the store's
+reasons. A nogood is remembered by its options, so it outlives those bits.
+
+Corpus: found/solver-neighbours-blocked
 """
 
 from ... import tuning
@@ -49,7 +54,7 @@ class Guesses:
         if trial.add(option, 1 << trial.bits_used - 1):
             return trial
         blamed = self.ours(trial.reason)
-        if blamed.bit_count() < tuning.LONG_RUN:
+        if blamed.bit_count() < tuning.LARGEST_NOGOOD:
             self._nogoods.setdefault(number, []).append(self._options_of(blamed))
         return blamed
 
@@ -63,7 +68,7 @@ class Guesses:
             del self._bits[number]
 
     def learn(self, blamed: int) -> None:
-        if blamed.bit_count() <= tuning.LONG_RUN:
+        if blamed.bit_count() <= tuning.LARGEST_NOGOOD:
             nogood = self._options_of(blamed)
             for number in nogood:
                 self._nogoods.setdefault(number, []).append(nogood - {number})

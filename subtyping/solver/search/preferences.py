@@ -1,4 +1,13 @@
-"""The order in which the search tries the options of a choice."""
+"""The order in which the search tries the options of a choice.
+
+    (T2 where {T1<:Union{Int, T0}, T2<:Union{Int, T1}}) <: (S2 where {S1<:Union{Int, S0}, S2<:Union{Int, S1}})
+
+T1 fits below S1 and below S0, but only the link of the same height leaves room for the rest of the chain. So options
+go by height, and by what was taken last time (phase saving). Every option is still tried, so the order changes only
+the time.
+
+Corpus: found/solver-plain-type-below-chain
+"""
 
 from typing import Final
 

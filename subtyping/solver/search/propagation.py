@@ -1,4 +1,12 @@
-"""Looks one step ahead at each open choice, to drop its options that fail and take those that are forced."""
+"""Looks one step ahead at each open choice, to drop its options that fail and take those that are forced.
+
+    Tuple{Int, Box{Real}} <: Tuple{Union{S, Box{T}}, Union{Box{S}, Jar{T}}} where {S, T}
+
+In each union only one member survives a trial, so nothing is left to search. This is forward checking with unit
+propagation. An option that fails now fails in every larger store, so no solution is lost.
+
+Corpus: found/solver-failing-core-after-guesses
+"""
 
 from typing import TypeVar
 

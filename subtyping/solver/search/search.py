@@ -1,8 +1,12 @@
 """The search over the choices that a store leaves open.
 
-The question is "for all members of the left unions, are there right choices that work?". The
-search looks for one witness depth-first. It splits a left union only if no single witness serves
-all members, and it solves independent groups of goals apart and remembers their outcomes.
+    Tuple{Union{A, B}, Union{A, C}} <: Tuple{Vararg{T}} where T
+
+The question is "for all members of the left unions, are there right choices that work?". One witness for all members
+implies one for each, so that is looked for first. Only if there is none is a left union split. Groups of goals that
+share no variable are solved apart, and their outcomes remembered.
+
+Corpus: growth/distinct-unions-diagonal
 """
 
 from collections.abc import Callable, Hashable

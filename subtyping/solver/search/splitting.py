@@ -1,4 +1,13 @@
-"""Splits the left side of a choice into pieces."""
+"""Splits the left side of a choice into pieces.
+
+    Tuple{Int, Union{A, B}} <: Union{Tuple{T, A}, Tuple{T, B}} where T
+
+No member of the right takes the whole left, so it is split, and each piece must hold by itself. The pieces' union is
+the left, so any union may go first. The one whose members rule out most of the right does, and members that rule out
+the same stay together.
+
+Corpus: found/solver-burdened-sample
+"""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,8 +1,13 @@
 """Sweeps the left unions one by one, and makes each right choice as it comes.
 
-All that is carried along is what has been asked of the variables still to be used, so members that
-ask the same, or less, are one state. If every state gets through, the goals hold. One that gets
-stuck has a member of the left to show for it, and that is then solved with all its choices open.
+    NTuple{n, Union{Q, Cat, Dog}} where Q <: NTuple{n, Union{X, Y}} where {X, Y}
+
+The left has 3^n members. But all that is carried along is what has been asked of the variables still to be used, so
+members that ask the same, or less, are one state: dynamic programming over an antichain. If every state gets through,
+each member has a proof. One that gets stuck has a member of the left to show for it, and that is then solved with all
+its choices open.
+
+Corpus: found/solver-two-diagonal-variables
 """
 
 from collections import Counter

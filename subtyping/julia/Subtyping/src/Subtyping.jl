@@ -14,7 +14,7 @@ if OBJECTION === nothing
     include("scans.jl")
     using .Scans
     include("session.jl")
-    include("invitations.jl")
+    include("growing_calls.jl")
     include("timing.jl")
 end
 

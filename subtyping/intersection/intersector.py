@@ -1,4 +1,12 @@
-"""Intersection of closed types: the memo, the plain cases, and the public entry points."""
+"""Intersection of closed types: the memo, the plain cases, and the public entry points.
+
+    Tuple{Union{Int, String}, Any} ∩ Tuple{Real, Bool}  =  Tuple{Int, Bool}
+
+With no variable, intersection distributes over unions and goes through tuples element by element, and is exact. Each
+pair of nodes is met once. A `where` goes to `one_pass`, and if that gives up, to `general`.
+
+Corpus: growth/meet-overlapping-unions
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -21,10 +29,10 @@ from ..terms.intern import ANY, BOTTOM, TUPLE_HEAD
 from ..terms.nodes import ENGINE_ONLY, OPENS, Data, Term, Tuple, Union, Where
 from ..terms.order import compare
 from ..terms.substitution import keeps_declared_bounds
-from .effort import Effort, share
-from .generalizing import Widener
-from .ordinary import meet_ordinary
-from .unifying import Meeting
+from .general.alternatives import Alternatives
+from .general.effort import Effort, share
+from .general.widening import Widener
+from .one_pass import meet_in_one_pass
 
 _meets: Final[dict[tuple[Term, Term, int], Term]] = memo_table()
 
@@ -97,7 +105,7 @@ class Intersector(Solver):
         if type(left) is Tuple and type(right) is Tuple:
             return self._meet_tuples(left, right, allowance)
         if max(left.size, right.size) <= tuning.ORDINARY_SIZE:
-            ordinary = meet_ordinary(self, partial(self.meet, allowance=share(allowance, tuning.FEW)), left, right)
+            ordinary = meet_in_one_pass(self, partial(self.meet, allowance=share(allowance, tuning.FEW)), left, right)
             if ordinary is not None:
                 return ordinary
         # Most of a bulky union is gone from the result, so only what is left of it is compared pair by pair.
@@ -140,8 +148,8 @@ class Intersector(Solver):
         return [member for member in union.parts if member in present or is_within(member)]
 
     def _meet_open(self, left: Term, right: Term, allowance: int) -> Term:
-        meeting = Meeting(Effort(self, allowance), partial(self.meet, allowance=share(allowance, tuning.FEW)))
-        pieces = [piece for piece in meeting.intersect(left, right) if piece is not BOTTOM]
+        walk = Alternatives(Effort(self, allowance), partial(self.meet, allowance=share(allowance, tuning.FEW)))
+        pieces = [piece for piece in walk.intersect(left, right) if piece is not BOTTOM]
         given = {*subterms(left), *subterms(right)}
         for node in [node for piece in pieces for node in subterms(piece, lambda node: node not in given)]:
             if type(node) is Data and not node.loose and not keeps_declared_bounds(node):

@@ -1,4 +1,12 @@
-/* `Intersector.meet` of intersection/closed.py, for the pairs that need neither a new union nor the general intersection. */
+/* `Intersector.meet` of intersection/intersector.py, for the pairs that need no new union.
+ *
+ *     Tuple{Real, String} ∩ Tuple{Int, Any}  =  Tuple{Int, String}
+ *
+ * Each place is disjoint, or one side is below the other, or it goes to unifying.c. Anything else goes back
+ * to Python.
+ *
+ * Corpus: growth/founding-type-ntuple-meet
+ */
 
 #include "cells.h"
 
@@ -21,15 +29,22 @@ static PyObject *meet_tuples(Room *room, PyObject *left, PyObject *right) {
     if (optional(left, F_LENGTH) || optional(right, F_LENGTH)) return NULL;
     PyObject *ours = GET(left, F_ELEMENTS), *theirs = GET(right, F_ELEMENTS), *tail = NULL, *found = NULL;
     PyObject *elements = PyTuple_New(COUNT(ours));
-    for (Py_ssize_t n = 0; elements && n < COUNT(ours); n++) { /* the lengths agree, or the two would be plainly disjoint */
+    for (Py_ssize_t n = 0; elements && n < COUNT(ours);
+         n++) { /* the lengths agree, or the two would be plainly disjoint */
         found = meet_within(room, AT(ours, n), n < COUNT(theirs) ? AT(theirs, n) : GET(right, F_TAIL));
-        if (!found || found == terms.bottom) Py_CLEAR(elements);
-        else PyTuple_SET_ITEM(elements, n, found);
+        if (!found || found == terms.bottom)
+            Py_CLEAR(elements);
+        else
+            PyTuple_SET_ITEM(elements, n, found);
     }
     if (!elements) return found;
-    bool is_known = !optional(left, F_TAIL) || !optional(right, F_TAIL) || (tail = meet_within(room, GET(left, F_TAIL), GET(right, F_TAIL)));
-    found = is_known ? PyObject_CallFunctionObjArgs(terms.make_tuple, elements, tail == terms.bottom ? NULL : tail, NULL) : NULL;
-    Py_DECREF(elements), Py_XDECREF(tail);
+    bool is_known = !optional(left, F_TAIL) || !optional(right, F_TAIL) ||
+                    (tail = meet_within(room, GET(left, F_TAIL), GET(right, F_TAIL)));
+    found = is_known
+                ? PyObject_CallFunctionObjArgs(terms.make_tuple, elements, tail == terms.bottom ? NULL : tail, NULL)
+                : NULL;
+    Py_DECREF(elements);
+    Py_XDECREF(tail);
     return found;
 }
 
@@ -45,7 +60,7 @@ static PyObject *compute(Room *room, PyObject *left, PyObject *right, bool are_e
     if (!order) return NULL;
     PyObject *first = PyLong_AsLong(order) < 0 ? left : right;
     Py_DECREF(order);
-    return are_equal ? Py_NewRef(first) : meet_ordinary(room, first, first == left ? right : left);
+    return are_equal ? Py_NewRef(first) : meet_in_one_pass(room, first, first == left ? right : left);
 }
 
 /* For a pair that `lesser` leaves open. The memo has None for one that goes to Python. */
@@ -54,7 +69,8 @@ static PyObject *recalled(Room *room, PyObject *left, PyObject *right, bool are_
     if (!key) return NULL;
     PyObject *found = Py_XNewRef(PyDict_GetItem(meets, key));
     if (!found && room->meets < MOST_MEETS && room->depth < MOST_MEET_DEPTH) {
-        room->meets++, room->depth++;
+        room->meets++;
+        room->depth++;
         found = compute(room, left, right, are_equal);
         room->depth--;
         if (!PyErr_Occurred() && PyDict_SetItem(meets, key, found ? found : Py_None) < 0) Py_CLEAR(found);
@@ -66,7 +82,9 @@ static PyObject *recalled(Room *room, PyObject *left, PyObject *right, bool are_
 
 PyObject *meet_within(Room *room, PyObject *left, PyObject *right) {
     PyObject *found = lesser(left, right);
-    return PyBool_Check(found) ? recalled(room, left, right, found == Py_True) : found == Py_None ? NULL : Py_NewRef(found);
+    return PyBool_Check(found) ? recalled(room, left, right, found == Py_True)
+           : found == Py_None  ? NULL
+                               : Py_NewRef(found);
 }
 
 PyObject *meet(PyObject *left, PyObject *right) {

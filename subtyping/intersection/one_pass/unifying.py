@@ -11,8 +11,8 @@ from ...terms import intern
 from ...terms.builtins import KIND_HEADS
 from ...terms.intern import ANY, BOTTOM, TUPLE_HEAD, TYPE_HEAD
 from ...terms.nodes import CONCRETE, Bound, Data, Term, Tuple, Value, Where
-from ..generalizing import named_in_bounds
-from .cells import Cell, NotOrdinary, Ref, Row, Scope, cell_of, cells_in, give_up, resolved
+from ..general.widening import named_in_bounds
+from .cells import Cell, NeedsTheGeneral, Ref, Row, Scope, cell_of, cells_in, give_up, resolved
 from .shapes import are_apart, lone_cells, may_name_types, near_members, takes_all, telling_length, without_idle
 from .writing import bound_in, union_of, whole, written
 
@@ -21,13 +21,13 @@ class _Empty(Exception):
     pass
 
 
-def meet_ordinary(judge: Judge, meet: Callable[[Term, Term], Term], left: Term, right: Term) -> Term | None:
+def meet_in_one_pass(judge: Judge, meet: Callable[[Term, Term], Term], left: Term, right: Term) -> Term | None:
     """`meet` intersects the parts that have no variable of the whole."""
     try:
         return _Pass(judge, meet).of(left, right)
     except _Empty:
         return BOTTOM
-    except (NotOrdinary, InvalidType):
+    except (NeedsTheGeneral, InvalidType):
         return None
 
 
@@ -269,7 +269,7 @@ class _Pass:
         if not ((value[0].loose or upper[0].loose) and cells_in([value, upper])):
             low, high = written(value, []), written(upper, [])
             if not self._judge.holds(low, high):
-                raise NotOrdinary if may_be_of_kind(low, high) else _Empty
+                raise NeedsTheGeneral if may_be_of_kind(low, high) else _Empty
         elif not self._is_surely_below(value, upper):
             name, members = value[0].head, intern.members(upper[0])
             if (

@@ -1,22 +1,26 @@
 """The constraints that an intersection puts on the variables of both sides.
 
-They are the solver's, with one difference. The solver may fail a goal that some value of a variable
-would satisfy, because Julia's `<:` does. Here that would lose values, so such goals pass.
+    Type{T} <: DataType,  where T is still unknown
+
+They are the solver's, with one difference. The solver fails this goal, because Julia's `<:` does, though T = Int
+would satisfy it. Here that would lose values, so such goals pass. To let a goal pass can only widen the result.
+
+Corpus: found/solver-failing-core-after-guesses
 """
 
 from collections.abc import Iterable
 from typing import Final, NamedTuple, Self, TypeGuard
 
-from .. import tuning
-from ..relation.loopholes import may_be_of_kind, possible_kinds
-from ..relation.rules import is_minimum
-from ..solver import Bounds, Choice, Goal, Place, Scopes, Store
-from ..terms import intern
-from ..terms.builtins import KIND_HEADS
-from ..terms.intern import ANY, BOTTOM, TYPE_HEAD
-from ..terms.nodes import FLEXIBLE, UNKNOWN, Data, Offset, Term, Tuple, Var
-from ..terms.occurrences import Usage
-from ..terms.substitution import Inheriting
+from ... import tuning
+from ...relation.loopholes import may_be_of_kind, possible_kinds
+from ...relation.rules import is_minimum
+from ...solver import Bounds, Choice, Goal, Place, Scopes, Store
+from ...terms import intern
+from ...terms.builtins import KIND_HEADS
+from ...terms.intern import ANY, BOTTOM, TYPE_HEAD
+from ...terms.nodes import FLEXIBLE, UNKNOWN, Data, Offset, Term, Tuple, Var
+from ...terms.occurrences import Usage
+from ...terms.substitution import Inheriting
 
 # The variables of both sides have level 0. A goal at level 1 keeps its own variables out of them.
 INSIDE: Final = Place(1)

@@ -1,23 +1,28 @@
 """Builds every `where` of an intersection, and widens away the variables that say nothing.
 
-Whether a variable must be concrete is a fact about the input. `known_usage` records it when a binder is
-opened, and it is never worked out again from rewritten text: `Widener.bind` erases to its upper bound
-any other variable that the new text would make diagonal. Erasing can only widen, so no value is lost.
+    (Tuple{Union{Box{T}, T}, T, T} where T) ∩ Tuple{Real, Any, Any}
+
+T is not diagonal here, since it is a parameter. But `Box{T}` is gone from the result, where T would be, and
+`Tuple{Int, Int, Bool}` would be lost. Whether a variable must be concrete is a fact about the input. `known_usage`
+records it when a binder is opened, and it is never worked out again from rewritten text: `Widener.bind` erases to its
+upper bound any other variable that the new text would make diagonal. Erasing can only widen.
+
+Corpus: reports/crossed-bound-and-union
 """
 
 from collections.abc import Callable, Collection
 from itertools import count
 from typing import Final
 
-from .. import tuning
-from ..caches import memo_table
-from ..relation.budget import Meter
-from ..terms import intern
-from ..terms.binding import close_binders, open_binders, outermost_first, rename, with_parts
-from ..terms.build import make_union
-from ..terms.intern import may_be_diagonal
-from ..terms.nodes import Term, Tuple, Union, Var, Where
-from ..terms.occurrences import Usage
+from ... import tuning
+from ...caches import memo_table
+from ...relation.budget import Meter
+from ...terms import intern
+from ...terms.binding import close_binders, open_binders, outermost_first, rename, with_parts
+from ...terms.build import make_union
+from ...terms.intern import may_be_diagonal
+from ...terms.nodes import Term, Tuple, Union, Var, Where
+from ...terms.occurrences import Usage
 
 _in_bounds: Final[dict[Term, int]] = memo_table()
 
@@ -82,7 +87,7 @@ class Widener:
             variables = [variable for variable in variables if variable in body.variables]
             self.meter.spend(3 * len(variables))
             whole = close_binders(variables, body)
-            idle = _idle(variables, whole, diagonal, tidy=rounds < tuning.LONG_RUN)
+            idle = _idle(variables, whole, diagonal, tidy=rounds < tuning.TIDYING_ROUNDS)
             if not idle:
                 break
             widening = _Widening(self, idle)

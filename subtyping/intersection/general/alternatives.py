@@ -1,7 +1,12 @@
 """Intersects two types whose variables constrain each other.
 
-The variables of both sides become unknowns. Walking the two types gives alternatives, each a term
-and the constraints under which that term lies in both; the intersection is the union of them all.
+    (Tuple{Union{Box{T}, Jar{T}}, T} where T) ∩ Tuple{Union{Box{Int}, Jar{Bool}}, Any}
+
+The variables of both sides become unknowns. Walking the two types gives alternatives, each a term and the constraints
+under which that term lies in both: here `Box{T}` with T = Int, and `Jar{T}` with T = Bool. A value of both sides
+takes one member of each union, and so is in one alternative. The intersection is the union of them all.
+
+Corpus: reports/three-unions-meet-self-reference
 """
 
 from collections import Counter
@@ -9,24 +14,24 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from .. import tuning
-from ..errors import InvalidType, TooLarge
-from ..relation import rules
-from ..relation.loopholes import possible_kinds
-from ..relation.screens import are_disjoint_by_name
-from ..solver import MANY, Goal, Place, Scopes, all_solutions
-from ..terms import intern
-from ..terms.binding import open_binders, subterms
-from ..terms.build import make_union
-from ..terms.builtins import KIND_HEADS, KINDS, upcast
-from ..terms.intern import ANY, BOTTOM, TYPE_HEAD, may_be_diagonal
-from ..terms.nodes import CONCRETE, FLEXIBLE, SPLITS, Bound, Data, Term, Tuple, Union, Value, Var, Where
-from ..terms.occurrences import Usage
-from ..terms.substitution import keeps_declared_bounds
-from .closing import Solution, closed, has_one_subtype
+from ... import tuning
+from ...errors import InvalidType, TooLarge
+from ...relation import rules
+from ...relation.loopholes import possible_kinds
+from ...relation.screens import are_disjoint_by_name
+from ...solver import MANY, Goal, Place, Scopes, all_solutions
+from ...terms import intern
+from ...terms.binding import open_binders, subterms
+from ...terms.build import make_union
+from ...terms.builtins import KIND_HEADS, KINDS, upcast
+from ...terms.intern import ANY, BOTTOM, TYPE_HEAD, may_be_diagonal
+from ...terms.nodes import CONCRETE, FLEXIBLE, SPLITS, Bound, Data, Term, Tuple, Union, Value, Var, Where
+from ...terms.occurrences import Usage
+from ...terms.substitution import keeps_declared_bounds
 from .constraints import INSIDE, Ceiling, Constraints
 from .effort import Effort
-from .generalizing import known_usage
+from .rebuilding import Solution, has_one_subtype, rebuilt
+from .widening import known_usage
 
 
 class Alternative(NamedTuple):
@@ -34,7 +39,7 @@ class Alternative(NamedTuple):
     store: Constraints
 
 
-class Meeting:
+class Alternatives:
     def __init__(self, judge: Effort, meet_closed: Callable[[Term, Term], Term]) -> None:
         self._judge, self._widener = judge, judge.widener
         self._meet_closed = meet_closed
@@ -326,7 +331,7 @@ class Meeting:
                 merged = self._merged_if_affordable(store, first, last) if merges and not crowded else None
                 if merged is None:
                     own = self._own(store, first)
-                    done.append(Alternative(closed(term, store, own, self._meet_closed, self._judge), store))
+                    done.append(Alternative(rebuilt(term, store, own, self._meet_closed, self._judge), store))
                 else:
                     waiting += [(Alternative(term, after), merges - 1) for after in merged]
         return done

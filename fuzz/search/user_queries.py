@@ -1,7 +1,6 @@
 """Reduces a query that somebody brings, from a trace or from a file."""
 
 import contextlib
-import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,8 +9,8 @@ from typing import Final
 import subtyping
 
 from ..errors import UsageError
-from ..queries import templates
-from ..queries.families import INTERSECT, Family, checked, with_building_blocks
+from ..queries.families import INTERSECT, Family, with_building_blocks
+from ..queries.from_terms import Templates
 from ..queries.templates import Node, rewrite
 from ..results.findings import Finding
 from ..targets.target import SOLVER, TIMEOUT, Target
@@ -63,26 +62,16 @@ def script_queries(text: str, target: Target) -> Iterator[tuple[int, list[Family
     """For each query of a script: its line, and the ways to put it to the target."""
     found = subtyping.script_queries(text)
     types = list(dict.fromkeys(side for query in found for side in (query.left, query.right)))
-    declarations = subtyping.declarations(*types)
-    # A type of a module or a closure goes by a plain name in its stand-in.
-    odd = re.findall(r'^(?:abstract type|struct|function) ((?:(?:var".*?"|:\(.*?\)|[^\s{.]+)\.?)+)', declarations, re.M)
-    names = {old: f"{re.sub(r'[^A-Za-z]', '', old)}_{n}" for n, old in enumerate(odd, 1) if not old.isidentifier()}
-    pattern = "|".join(rf"(?<![\w.]){re.escape(old)}(?![\w.])" for old in sorted(names, key=len, reverse=True))
-
-    def plain(written: object) -> str:
-        return re.sub(pattern, lambda match: names[match[0]], str(written)) if names else str(written)
-
-    stand_ins = checked(plain(declarations))
-    for query in found:
+    for query in [query for query in found if query.operation in target.operations]:
+        witnesses = _witnesses(query.left, query.right, types) if query.operation == INTERSECT else []
         try:
-            left, right = templates.parse(plain(query.left)), templates.parse(plain(query.right))
+            templates = Templates([query.left, query.right, *witnesses])
+            family = Family(
+                query.operation, templates.of(query.left), templates.of(query.right), templates.declarations, "julia"
+            )
+            variants = [replace(family, witness=templates.of(witness)) for witness in witnesses] or [family]
         except UsageError as error:
-            raise UsageError(f"line {query.line}: the fuzzer cannot write this query down: {error}") from None
-        if query.operation not in target.operations:
-            continue
-        family = Family(query.operation, left, right, stand_ins, "julia")
-        witnesses = map(plain, _witnesses(query.left, query.right, types) if query.operation == INTERSECT else [])
-        variants = [replace(family, witness=templates.parse(witness)) for witness in witnesses] or [family]
+            raise UsageError(f"line {query.line}: {error}") from None
         yield query.line, [spelled for variant in variants for spelled in spellings(variant)]
 
 
@@ -92,5 +81,5 @@ def _witnesses(left: subtyping.Term, right: subtyping.Term, mentioned: list[subt
     with contextlib.suppress(subtyping.Undecided):
         example = subtyping.explain(subtyping.intersect(left, right), subtyping.BOTTOM).counterexample
         for term in [*mentioned, example] if example else mentioned:
-            found += [term] * (subtyping.is_subtype(term, left) and subtyping.is_subtype(term, right))
+            found += [term] if subtyping.is_subtype(term, left) and subtyping.is_subtype(term, right) else []
     return found

@@ -63,12 +63,12 @@ class Row:
         return [ref for ref in (self.tail, self.length) if ref]
 
 
-class NotOrdinary(Exception):
+class NeedsTheGeneral(Exception):
     pass
 
 
 def give_up() -> NoReturn:
-    raise NotOrdinary
+    raise NeedsTheGeneral
 
 
 def resolved(ref: Ref) -> Ref:
@@ -84,7 +84,7 @@ def cell_of(ref: Ref) -> Cell | None:
 def cells_in(found: list[Row | Ref], cells: dict[Cell, None] | None = None, depth: int = 0) -> dict[Cell, None]:
     """The variables that are left in these, each after those in its bounds."""
     cells = {} if cells is None else cells
-    if depth > 2 * tuning.LONG_RUN:  # bounds that go round in a circle
+    if depth > tuning.LONGEST_CHAIN:
         give_up()
     for part in found:
         if isinstance(part, Row):

@@ -1,17 +1,21 @@
 """How much work one intersection may put into being tight.
 
-Leaving a constraint out only widens the result, so past this allowance the optional work stops.
-Only the intersection's own steps count, and closed questions at most by their expected cost. So the
-result is the same whatever the memo holds.
+    NTuple{30, Union{Box{Int}, Box{Bool}}} ∩ (Tuple{Union{Box{T1}, T2}, Union{Box{T2}, T3}, ...} where ...)
+
+The exact result has exponentially many members. Leaving a constraint out only widens the result, so past an allowance
+the optional work stops. Only the intersection's own steps count, and closed questions at most by their expected cost.
+So the result is the same whatever the memo holds.
+
+Corpus: reports/vararg-of-open-union-meet
 """
 
 from collections.abc import Callable
 from typing import Final, TypeVar
 
-from .. import tuning
-from ..solver import Judge
-from ..terms.nodes import Term
-from .generalizing import Widener
+from ... import tuning
+from ...solver import Judge
+from ...terms.nodes import Term
+from .widening import Widener
 
 # About what an intersection costs for each pair of variables, one from either side.
 _STEPS_PER_PAIR: Final = 64

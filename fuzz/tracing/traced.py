@@ -16,7 +16,7 @@ from ..errors import UsageError
 from ..targets.debugger import Debugger, Refused, gdb_command
 
 
-class Program:
+class Traced:
     def __init__(self, debugger: Debugger, keeper: int, news: IO[bytes], name: str) -> None:
         self.debugger = debugger
         self._keeper, self._news, self._name = psutil.Process(keeper), news, name
@@ -39,7 +39,7 @@ class Program:
 
 
 @contextlib.contextmanager
-def running(command: list[str], environment: Mapping[str, str]) -> Iterator[Program]:
+def running(command: list[str], environment: Mapping[str, str]) -> Iterator[Traced]:
     """Runs a command on our own standard streams. Nothing that it starts outlives the block."""
     gdb = gdb_command()
     commands, replies, orders, news = os.pipe(), os.pipe(), os.pipe(), os.pipe()
@@ -58,7 +58,7 @@ def running(command: list[str], environment: Mapping[str, str]) -> Iterator[Prog
             pid = int(from_keeper.readline())
             _check_permission(debugger, pid)
             to_keeper.write(b"!")
-            yield Program(debugger, pid, from_keeper, command[0])
+            yield Traced(debugger, pid, from_keeper, command[0])
         finally:
             # Were gdb to go first, a stopped thread could run into a breakpoint that is left, and print a crash.
             with contextlib.suppress(psutil.Error):

@@ -1,18 +1,24 @@
-"""What can go wrong in a set of methods: ambiguous pairs, and static parameters left undefined."""
+"""What makes a pair of methods ambiguous, a call that shows it, and the signature that settles it.
+
+    f(::Int, ::Any)    f(::Any, ::Int)
+
+Neither beats the other, they share `f(::Int, ::Int)`, and no third method takes those calls and beats one of the two.
+Julia's side of an audit only rules out pairs that are plainly fine; every verdict is made here.
+"""
 
 import contextlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 
 from ..errors import InvalidType, LimitReached
 from ..explanation.examples import Examples, is_ordinary
-from ..intersection.closed import Intersector
+from ..intersection.intersector import Intersector
 from ..relation.screens import plainly_disjoint
 from ..solver import Solver
 from ..syntax.universe import Universe
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders
 from ..terms.intern import ANY
-from ..terms.nodes import Data, Term, Tuple, Union, Var, Where
+from ..terms.nodes import Term, Tuple, Union, Var, Where
 from ..terms.occurrences import Usage
 from ..terms.substitution import Substitution
 from .buildable import buildable
@@ -23,6 +29,7 @@ from .specificity import beats
 
 # The methods whose signatures are above a type.
 Applicable = Callable[[Solver, Term], list[Method]]
+Wins = Callable[[Method, Method], bool]
 
 
 def overlapping_pairs(methods: MethodIndex, involving: Collection[Method] | None) -> list[tuple[Method, Method]]:
@@ -40,20 +47,38 @@ def overlapping_pairs(methods: MethodIndex, involving: Collection[Method] | None
     return [(ordered[earlier], ordered[later]) for later, earlier in numbered]
 
 
-def ambiguous_overlap(engine: Intersector, first: Method, second: Method, applicable: Applicable) -> Term | None:
-    """The calls that both methods accept, if the pair is ambiguous."""
-    pair = first.signature, second.signature
-    if beats(engine, *pair) or beats(engine, *pair[::-1]):
-        return None
-    overlap = engine.meet(*pair)
-    is_idle = needs_bottom(buildable(engine, overlap)) or is_covered(engine, overlap, first, second, applicable)
-    return None if is_idle else overlap
+def open_pieces(
+    engine: Intersector, first: Method, second: Method, applicable: Applicable, wins: Wins | None = None
+) -> list[Term]:
+    """The calls on which the pair is ambiguous. Each member of a union of them may have a method of its own.
+
+    `wins` takes the place of Julia's specificity.
+    """
+    wins = wins or (lambda one, other: beats(engine, one.signature, other.signature))
+    if wins(first, second) or wins(second, first):
+        return []
+
+    def is_settled(calls: Term) -> bool:
+        others = [method for method in applicable(engine, calls) if method not in (first, second)]
+        return any(wins(other, one) for other in others for one in (first, second))
+
+    overlap = engine.meet(first.signature, second.signature)
+    return [] if is_settled(overlap) else [piece for piece in shared_pieces(engine, overlap) if not is_settled(piece)]
 
 
-def is_covered(engine: Intersector, calls: Term, first: Method, second: Method, applicable: Applicable) -> bool:
-    """Whether a third method takes all of these calls, and beats one of the two."""
-    others = [method for method in applicable(engine, calls) if method not in (first, second)]
-    return any(beats(engine, other.signature, one.signature) for other in others for one in (first, second))
+def shared_pieces(engine: Intersector, overlap: Term) -> list[Term]:
+    """The members of an overlap that hold some call which a program could make."""
+    variables, body = open_binders(intern.BOTTOM if needs_bottom(overlap) else buildable(engine, overlap))
+    pieces = [close_binders(variables, member) for member in intern.members(body)]
+    return [piece for piece in pieces if not (needs_bottom(piece) or _squeezes_an_argument(engine, piece))]
+
+
+def _squeezes_an_argument(engine: Intersector, calls: Term) -> bool:
+    """Whether an argument's variable lies below another whose bound it cannot meet, as in `S<:String, S<:T<:Real`."""
+    variables, body = open_binders(calls)
+    links = [(low, high) for high in variables for low in intern.members(high.lower) if type(low) is Var]
+    ends = [(low.upper, high.upper) for low, high in links if type(body) is Tuple and low in body.elements]
+    return any(engine.meet(*pair) is intern.BOTTOM for pair in ends if not (pair[0].variables or pair[1].variables))
 
 
 def needs_bottom(term: Term, done: dict[Term, bool] | None = None) -> bool:
@@ -70,10 +95,12 @@ def needs_bottom(term: Term, done: dict[Term, bool] | None = None) -> bool:
     return done[term]
 
 
-def describe_ambiguity(
-    engine: Intersector, first: Method, second: Method, overlap: Term, applicable: Applicable, universe: Universe | None
-) -> Ambiguity:
-    overlap = buildable(engine, overlap)
+def ambiguity_of(
+    engine: Intersector, first: Method, second: Method, applicable: Applicable, universe: Universe | None
+) -> Ambiguity | None:
+    if not open_pieces(engine, first, second, applicable):
+        return None
+    overlap = buildable(engine, engine.meet(first.signature, second.signature))
     example = ambiguous_call(first, second, overlap, applicable, universe)
     abstract = (calls for calls in intern.members(overlap) if _is_tied(engine, calls, first, second, applicable))
     return Ambiguity(first, second, example or next(abstract, None), fixing_signature(engine, [first, second]))
@@ -126,45 +153,3 @@ def fixing_signature(engine: Intersector, methods: list[Method]) -> Term | None:
     for method in methods:
         overlap = engine.meet(overlap, method.signature)
     return overlap if all(beats(engine, overlap, method.signature) for method in methods) else None
-
-
-def undefined_parameters(
-    solver: Solver, method: Method, applicable: Applicable, names: Sequence[str] = ()
-) -> list[str]:
-    """The variables of a method that some call matches without giving them a value."""
-    variables, body = open_binders(method.signature)
-    if type(body) is Tuple and body.tail is not None and body.length is None:
-        # Another method may take every call in which the Vararg is empty.
-        rivals = applicable(solver, close_binders(variables, intern.tuple_(body.elements)))
-        if any(beats(solver, rival.signature, method.signature) for rival in rivals):
-            body = intern.tuple_((*body.elements, body.tail))
-    defined: list[Var] = []
-    for variable in reversed(variables):
-        # A variable also gets a value through the upper bound of an inner one that has a value.
-        if any(_defines(term, variable, True, {}) for term in (body, *[inner.upper for inner in defined])):
-            defined.append(variable)
-    spelled = dict(zip(variables, names, strict=False)) if len(names) == len(variables) else {}
-    return [spelled.get(variable, variable.name) for variable in variables if variable not in defined]
-
-
-def _defines(term: Term, variable: Var, covariant: bool, done: dict[tuple[Term, bool], bool]) -> bool:
-    """Whether every type that matches `term` gives the variable a value."""
-    if term is variable or variable not in term.variables or type(term) is Var:
-        return term is variable
-    if (term, covariant) not in done:
-        if type(term) is Union:
-            members = [_defines(member, variable, covariant, done) for member in term.parts]
-            # `Vector{Union{T,Nothing}}` matches `Vector{Nothing}` with T left open.
-            found = all(members)
-        elif type(term) is Where:
-            inner, body = open_binders(term)
-            bounds = [other.upper for other in inner if covariant and _defines(body, other, True, {})]
-            found = any([_defines(part, variable, covariant, done) for part in (body, *bounds)])
-        elif type(term) is Tuple:
-            # A Vararg may be empty, unless it has to equal another.
-            parts = [*term.elements, term.length or ANY, ANY if covariant or term.length else term.tail or ANY]
-            found = any([_defines(part, variable, covariant, done) for part in parts])
-        else:
-            found = type(term) is Data and any([_defines(part, variable, False, done) for part in term.parts])
-        done[term, covariant] = found
-    return done[term, covariant]

@@ -1,21 +1,26 @@
 """Turns a term and the constraints on its variables back into a type.
 
-A constraint that no `where` can express is left out, which only widens the result.
+    Tuple{T, S},  with S <: T, T <: Real and Int <: S    gives    Tuple{T, S} where {T<:Real, Int<:S<:T}
+
+Equations are solved first. Then each variable is bound after those in its bounds. A `where` has one upper bound and
+no circles, so a constraint that it cannot express is left out, which only widens the result.
+
+Corpus: found/solver-meet-of-chains
 """
 
 import functools
 from collections.abc import Callable, Collection
 from typing import Final
 
-from .. import tuning
-from ..caches import memo_table
-from ..errors import InvalidType, TooLarge
-from ..terms import intern
-from ..terms.binding import subterms
-from ..terms.build import make_union, make_variable
-from ..terms.intern import ANY, BOTTOM, VALUE_HEAD, may_be_diagonal
-from ..terms.nodes import CONCRETE, ENGINE_ONLY, FLEXIBLE, Data, Offset, Term, Tuple, Value, Var
-from ..terms.substitution import Pruning
+from ... import tuning
+from ...caches import memo_table
+from ...errors import InvalidType, TooLarge
+from ...terms import intern
+from ...terms.binding import subterms
+from ...terms.build import make_union, make_variable
+from ...terms.intern import ANY, BOTTOM, VALUE_HEAD, may_be_diagonal
+from ...terms.nodes import CONCRETE, ENGINE_ONLY, FLEXIBLE, Data, Offset, Term, Tuple, Value, Var
+from ...terms.substitution import Pruning
 from .constraints import Constraints
 from .effort import Effort
 
@@ -115,13 +120,13 @@ def _direct_variables(term: Term) -> tuple[Var, ...]:
     return _direct.setdefault(term, tuple([node for node in found if type(node) is Var]))
 
 
-def closed(term: Term, store: Constraints, own: Collection[Var], meet: _Meet, effort: Effort) -> Term:
+def rebuilt(term: Term, store: Constraints, own: Collection[Var], meet: _Meet, effort: Effort) -> Term:
     """`term`, with those of its variables that are in `own` bound. `meet` intersects closed types."""
     try:
-        result = _Closing(Solution(store, own), own, meet, effort).bind(term)
+        result = _Rebuilding(Solution(store, own), own, meet, effort).bind(term)
         if result.flags & ENGINE_ONLY:
             # `N + 1` can be written as a length, but not as a parameter.
-            result = _Closing(Solution(store, own, offsets=False), own, meet, effort).bind(term)
+            result = _Rebuilding(Solution(store, own, offsets=False), own, meet, effort).bind(term)
     except TooLarge:
         raise
     except InvalidType:
@@ -129,7 +134,7 @@ def closed(term: Term, store: Constraints, own: Collection[Var], meet: _Meet, ef
     return result
 
 
-class _Closing:
+class _Rebuilding:
     def __init__(self, solution: Solution, own: Collection[Var], meet: _Meet, effort: Effort) -> None:
         self._solution = solution
         self._meet = meet
