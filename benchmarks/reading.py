@@ -31,7 +31,7 @@ end
 
 
 def run(julia: str) -> None:
-    helpers = Path(__file__).parents[1] / "subtyping" / "julia" / "declarations.jl"
+    helpers = Path(__file__).parents[1] / "subtyping" / "julia" / "Subtyping" / "src" / "writing.jl"
     command = [julia, "--startup-file=no", "-e", _CENSUS, str(helpers)]
     home, *rows = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout.splitlines()
     shared = Path(home) / "share" / "julia"

@@ -1,10 +1,12 @@
+import random
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 from support import ROOT, run_julia
 
-from subtyping import clear_caches, tuning
+from benchmarks.timing import load
+from subtyping import clear_caches, parse, tuning
 from subtyping.cli.main import main
 
 settings.register_profile(
@@ -57,3 +59,19 @@ def run(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(params=["usual", "least"])
+def any_tuning(request):
+    if request.param == "least":
+        request.getfixturevalue("least_tuning")
+
+
+@pytest.fixture(scope="module")
+def ordinary():
+    data = load("ordinary")
+    chance = random.Random(1)
+    return {
+        name: [(parse(data["types"][a]), parse(data["types"][b])) for a, b in chance.sample(data[name], 2_000)]
+        for name in ("subtype", "intersect")
+    }

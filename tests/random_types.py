@@ -2,11 +2,12 @@
 
 import random
 
+from hypothesis import assume
 from hypothesis import strategies as st
 
 from fuzz import strategies
 from fuzz.queries.drawing import Drawer, Vocabulary
-from subtyping import Universe
+from subtyping import Budget, Undecided, Universe, reference_is_subtype
 
 DECLARATIONS = """
 abstract type Animal end
@@ -70,3 +71,10 @@ def random_cover(positions, seed):
         fixed = {position: chance.choice(["Cat", "Dog"]) for position in chance.sample(range(positions), 3)}
         rows.append(f"Tuple{{{','.join(fixed.get(position, 'Any') for position in range(positions))}}}")
     return parse(f"NTuple{{{positions}, Union{{Cat, Dog}}}}"), parse(f"Union{{{','.join(rows)}}}")
+
+
+def reference(left, right):
+    try:
+        return reference_is_subtype(left, right, budget=Budget(20_000))
+    except Undecided:
+        assume(False)

@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 from subtyping import Budget, clear_caches, is_subtype
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -53,3 +55,8 @@ def shell_script(path, body):
     path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)
     return path
+
+
+def named(**cases):
+    """Cases for `parametrize`, each with its keyword as its name."""
+    return [pytest.param(*case, id=name.replace("_", " ")) for name, case in cases.items()]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from support import ROOT
 
@@ -28,3 +30,9 @@ def test_no_bound_leaves_room_for_exponential_growth():
         if len(cases) > 1 and "pigeonhole" not in path.name:
             smaller, larger = cases[-2:]
             assert larger.max_steps <= smaller.max_steps * (larger.n / smaller.n) ** 3.5, path
+
+
+def test_each_mechanism_names_an_entry_that_exists():
+    sources = [path for path in (ROOT / "subtyping").rglob("*") if path.suffix in (".py", ".c")]
+    named = [name for path in sources for name in re.findall(r"Corpus: (\S+)", path.read_text("utf-8"))]
+    assert len(named) > 25 and [name for name in named if not (ROOT / "corpus" / f"{name}.toml").exists()] == []

@@ -63,7 +63,9 @@ def open_pieces(
         return any(wins(other, one) for other in others for one in (first, second))
 
     overlap = engine.meet(first.signature, second.signature)
-    return [] if is_settled(overlap) else [piece for piece in shared_pieces(engine, overlap) if not is_settled(piece)]
+    pieces = [] if is_settled(overlap) else shared_pieces(engine, overlap)
+    # A lone piece is only narrowed to declared bounds, and Julia reports a pair that is settled just within those.
+    return [piece for piece in pieces if len(pieces) == 1 or not is_settled(piece)]
 
 
 def shared_pieces(engine: Intersector, overlap: Term) -> list[Term]:

@@ -2,12 +2,10 @@
 
 It fails closed: code is harmless only if each of its words is known to be.
 
-| The code has | It may change |
-|---|---|
-| Only names of the program, of types, of Julia's exported functions, and Julia's usual macros | Nothing but its
-arguments | | `global` | The variables that it names | | A module as a value, a private function of Julia's, any other
-macro, or a way to find a module | Every variable | | A way to evaluate code or to delete a method | Every variable and
-every method table |
+- Names of the program, of types and of Julia's exported functions, and Julia's usual macros: it changes no name.
+- `global`: it may change the variables that it names.
+- A module as a value, a way to find one, a private function of Julia's, or any other macro: every variable.
+- A way to evaluate code or to delete a method: every variable, and every method table.
 
 So `setproperty!(Main, :T, String)` is caught by `Main`, and not by a list of the functions that assign. A package's
 function is taken to reach only what it is given.

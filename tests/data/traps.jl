@@ -204,7 +204,7 @@ f(x)=1; macro skip(e) end
 @skip f(x,y)=2
 println(hasmethod(f,(Int,Int)))
 
-#> true?
+#> true
 f(x)=1; @deprecate f(x,y) f(x)
 println(hasmethod(f,(Int,Int)))
 

@@ -26,7 +26,9 @@ QUERIES = [
 ]
 
 
-@pytest.mark.parametrize(("operation", "left", "right"), QUERIES, ids=range(len(QUERIES)))
+@pytest.mark.parametrize(
+    ("operation", "left", "right"), QUERIES, ids=["nested bounds", "chains", "intersection", "specificity"]
+)
 def test_a_budget_that_runs_out_at_any_step_changes_no_later_answer(operation, left, right):
     expected = operation(left, right, budget=(whole := Budget()))
     assert whole.steps > 10
@@ -37,7 +39,9 @@ def test_a_budget_that_runs_out_at_any_step_changes_no_later_answer(operation, l
         assert operation(left, right, budget=Budget(3 * whole.steps)) == expected
 
 
-@pytest.mark.parametrize(("operation", "left", "right"), QUERIES, ids=range(len(QUERIES)))
+@pytest.mark.parametrize(
+    ("operation", "left", "right"), QUERIES, ids=["nested bounds", "chains", "intersection", "specificity"]
+)
 def test_an_interrupt_at_any_step_changes_no_later_answer(operation, left, right, monkeypatch):
     def interrupt(_):
         raise KeyboardInterrupt

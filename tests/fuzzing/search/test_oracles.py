@@ -6,9 +6,12 @@ import sys
 from collections import Counter
 
 import pytest
+from fuzzing_support import (
+    TOWER,
+    family,
+    importable_in_workers,  # noqa: F401
+)
 from support import ROOT, run_julia, run_python
-from test_families import family
-from test_targets import TOWER, faulty, importable_in_workers  # noqa: F401
 
 import fuzz
 from fuzz.cli import main

@@ -141,3 +141,16 @@ def test_audit_agrees_with_julia_on_a_standard_library(run, julia, tmp_path):
 def test_a_package_name_never_runs_as_code(run, julia, tmp_path):
     status, _, _ = run("export", f'Dates; touch("{tmp_path / "ran"}")', "--julia", julia)
     assert status == 2 and not (tmp_path / "ran").exists()
+
+
+def test_a_command_takes_only_the_options_that_it_uses(run):
+    status, _, errors = run("intersect", "Int", "Real", "--sarif", "out.sarif")
+    assert status == 2 and "unrecognized arguments: --sarif" in errors
+
+
+def test_the_fuzzers_commands_are_ours_too(run):
+    assert run("fuzz", "replay", ROOT / "corpus" / "founding-query.toml")[:2] == (
+        0,
+        f"ok   {ROOT}/corpus/founding-query.toml\n1 passed, 0 failed\n",
+    )
+    assert run("trace", "missing.jl")[0] == 2

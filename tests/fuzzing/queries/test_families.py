@@ -1,18 +1,15 @@
 """The fuzzer's templates, fingerprints and shrinking."""
 
 import pytest
+from fuzzing_support import family
 from hypothesis import given
 
 from fuzz.errors import UsageError
 from fuzz.queries import shapes, templates
-from fuzz.queries.families import DECLARATIONS, SUBTYPE, Family, checked, declared_name
+from fuzz.queries.families import SUBTYPE, Family, checked, declared_name
 from fuzz.search import growth, strategies
 from fuzz.search.oracles import Symptom
 from fuzz.search.shrinking import shrink
-
-
-def family(left, right, operation=SUBTYPE):
-    return Family(operation, templates.parse(left), templates.parse(right), DECLARATIONS)
 
 
 @pytest.mark.parametrize(

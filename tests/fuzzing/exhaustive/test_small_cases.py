@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import run_julia
+from support import named, run_julia
 
 from fuzz.queries.alphabets import ALPHABETS
 from subtyping import (
@@ -23,10 +23,6 @@ from subtyping import (
 UNIVERSE = Universe.julia()
 UNIVERSE.declare(ALPHABETS["mixed"].declarations)
 parse = UNIVERSE.parse
-
-
-def named(**cases):
-    return [pytest.param(*case, id=name.replace("_", " ")) for name, case in cases.items()]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from reading_support import outcomes, refused
 from support import ROOT, run_julia, run_python
 
 from subtyping import Budget, InvalidType, Universe, explain, is_subtype
@@ -14,12 +15,6 @@ from subtyping.reading.program import Program
 
 QUESTIONS = ROOT / "tests" / "data" / "questions.jl"
 TRAPS = [part.split("\n", 1) for part in QUESTIONS.with_name("traps.jl").read_text().split("#> ")[1:]]
-
-
-def outcomes(script):
-    """Each answer's text, or the line of each refusal."""
-    found = Program(Universe.julia(), Budget()).run(script)
-    return [line if isinstance(each, Exception) else each.record.get("dispatch", each.text) for line, each in found]
 
 
 def records(capsys, tmp_path, script, *options):
@@ -42,11 +37,11 @@ def test_the_traps_have_julias_answers(julia, tmp_path):
     assert printed == [word.rstrip("?") for answers, _ in TRAPS for word in answers.split()]
 
 
-@pytest.mark.parametrize(("answers", "script"), TRAPS, ids=[str(number) for number in range(len(TRAPS))])
+@pytest.mark.parametrize(("answers", "script"), TRAPS, ids=[" ".join(script.split())[:60] for _, script in TRAPS])
 def test_a_trap_is_answered_as_julia_does_or_refused(answers, script):
     found = outcomes(script)
     assert [each for each in found if each in ("true", "false")] == [w for w in answers.split() if "?" not in w]
-    assert "?" not in answers or any(isinstance(each, int) for each in found)
+    assert "?" not in answers or any(each.endswith("refused") for each in found)
 
 
 def test_the_constructors_that_a_program_inherits_are_listed(julia, tmp_path):
@@ -84,30 +79,33 @@ def test_every_question_is_answered():
     [
         ("function f(x)\n  x = ?? 1 +* \nend\nstruct A end\nf(A())", ["selected"]),
         ("f(x::Int) = x ?? 2\nf(1)\nf(:a)", ["selected", "none"]),
-        ("struct A{ end\nstruct B end\nB <: Any", [1, "true"]),
-        ("module M\nx = ) (\nstruct B end\nend\nM.B <: Any", [2, "true"]),
-        ("A = Int\nA = (Bool,\nB = Int\nA <: Real\nB <: Real", [2, 4, "true"]),
-        ("module M\nexport # these\n  B # and no more\nx = ) (\nstruct B end\nend\nusing .M\nB <: Any", [4, "true"]),
-        ("import Base:\n  size,\n  |\nx = ) (\nstruct A end\nsize(::A) = 0\nBase.size(A())", [4, "selected"]),
-        ("A = Int\ng() = setglobal!(Main, :A, String)\ng()\nA <: Real", ["selected", 4]),
+        ("struct A{ end\nstruct B end\nB <: Any", [refused(1), "true"]),
+        ("module M\nx = ) (\nstruct B end\nend\nM.B <: Any", [refused(2), "true"]),
+        ("A = Int\nA = (Bool,\nB = Int\nA <: Real\nB <: Real", [refused(2), refused(4), "true"]),
+        (
+            "module M\nexport # these\n  B # and no more\nx = ) (\nstruct B end\nend\nusing .M\nB <: Any",
+            [refused(4), "true"],
+        ),
+        ("import Base:\n  size,\n  |\nx = ) (\nstruct A end\nsize(::A) = 0\nBase.size(A())", [refused(4), "selected"]),
+        ("A = Int\ng() = setglobal!(Main, :A, String)\ng()\nA <: Real", ["selected", refused(4)]),
         ("Set <: AbstractSet\nstruct Set end\nSet <: AbstractSet", ["true", "false"]),
         ("f = (x::Int, y=1) -> x\nf(1)\nf(1.0)\nf(1, 2, 3)", ["selected", "none", "none"]),
-        ("A = Int\ng = () -> (global A = String)\ng()\nA <: Real", [3, 4]),
-        ("struct N <: Real; x::Int; end\nN(1)\nN(1im)\nN(N(1))\nN(1, 2)", ["selected", 3, 4, "none"]),
+        ("A = Int\ng = () -> (global A = String)\ng()\nA <: Real", [refused(3), refused(4)]),
+        ("struct N <: Real; x::Int; end\nN(1)\nN(1im)\nN(N(1))\nN(1, 2)", ["selected", refused(3), refused(4), "none"]),
         ("primitive type P 8 end\nQ = P\nprimitive type P 16 end\nP == Q", ["false"]),
         ("struct P; a; end\nQ = P\nstruct P; a; P() = new(); end\nP == Q", ["false"]),
-        ("f(; a) = 1\nf(; x.a)\nf(; :a => 1)", ["selected", 3]),
-        ("t = @testset begin end\nt isa Nothing", [2]),
-        ("f(::Base.Generator{<:Vector}) = 1\nf(x for x in [1])", [2]),
-        ("A = Int\ng() = (global A = String)\nh = g\nh()\nA <: Real", [4, 5]),
-        ("typeof(weights) <: AbstractVector\nTuple{typeof(weights)} <: Tuple{Function}", [1, "true"]),
-        ("A = Int\ng() = (global A = String)\nh() = g()\nh()\nA <: Real", [4, 5]),
-        ("A = Int\nlet\n  A = f(1)\nend\nA <: Real", [3, "true"]),
-        ("name::String = f()\nString <: Any", [1, "true"]),
-        ("ts = [Int]\npush!(ts, String)\nfor T in ts\n  println(T <: Real)\nend", [2, 3]),
-        ("f(x::Int) = 1\nf(x::Nope) = 2\nf(1)", [2, 3]),
-        ("if rand() < 0.5\n  f(x::Int) = 1\nend\nf(x) = 2\nf(1)", [1, 5]),
-        ("struct A end\nBase.length(::A) = 0\nlength(A())\nlength([1])", ["selected", 4]),
+        ("f(; a) = 1\nf(; x.a)\nf(; :a => 1)", ["selected", refused(3)]),
+        ("t = @testset begin end\nt isa Nothing", [refused(2)]),
+        ("f(::Base.Generator{<:Vector}) = 1\nf(x for x in [1])", [refused(2)]),
+        ("A = Int\ng() = (global A = String)\nh = g\nh()\nA <: Real", [refused(4), refused(5)]),
+        ("typeof(weights) <: AbstractVector\nTuple{typeof(weights)} <: Tuple{Function}", [refused(1), "true"]),
+        ("A = Int\ng() = (global A = String)\nh() = g()\nh()\nA <: Real", [refused(4), refused(5)]),
+        ("A = Int\nlet\n  A = f(1)\nend\nA <: Real", [refused(3), "true"]),
+        ("name::String = f()\nString <: Any", [refused(1), "true"]),
+        ("ts = [Int]\npush!(ts, String)\nfor T in ts\n  println(T <: Real)\nend", [refused(2), refused(3)]),
+        ("f(x::Int) = 1\nf(x::Nope) = 2\nf(1)", [refused(2), refused(3)]),
+        ("if rand() < 0.5\n  f(x::Int) = 1\nend\nf(x) = 2\nf(1)", [refused(1), refused(5)]),
+        ("struct A end\nBase.length(::A) = 0\nlength(A())\nlength([1])", ["selected", refused(4)]),
         ("struct A end\nf(::A) = 1\nstruct A; x; end\nf(A(1))", ["none"]),
         ("f(x; k=1) = 1\nf(x::Int) = 2\nf(1; k=2)\nf(1; j=2)", ["selected", "none"]),
         ("struct P{T}; x::T; y::T; end\np = P(1, 2.0)\nP(1, 2)", ["none", "selected"]),

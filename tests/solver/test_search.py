@@ -22,7 +22,7 @@ from subtyping import (
     tuning,
 )
 from subtyping.solver import Solver, least_values
-from subtyping.solver.search.cliques import Crowding
+from subtyping.solver.search.cliques import CliqueCover
 from subtyping.solver.search.counting import Counting
 from subtyping.solver.search.sweep import Sweep
 
@@ -54,7 +54,7 @@ def stages(monkeypatch):
         monkeypatch.setattr(owner, name, watched)
 
     watch(Counting, "shortage", lambda blamed: blamed is not None)
-    watch(Crowding, "is_overfull", bool)
+    watch(CliqueCover, "is_too_small", bool)
     watch(Sweep, "verdict", lambda verdict: verdict)
     return said
 
@@ -120,33 +120,39 @@ def members(pattern, count):
     return ", ".join(pattern.replace("#", str(n)).replace("@", str(n - 1)) for n in range(1, count + 1))
 
 
-def seating(context, guest, guests, seat, seats):
-    left = context.replace("_", f"Union{{{members(guest, guests)}}}") + f" where {{{members('T#', guests)}}}"
-    return left, context.replace("_", f"Union{{{members(seat, seats)}}}") + f" where {{S0, {members('S#', seats)}}}"
+def many_against_many(context, ours, count, theirs, their_count):
+    left = context.replace("_", f"Union{{{members(ours, count)}}}") + f" where {{{members('T#', count)}}}"
+    right = context.replace("_", f"Union{{{members(theirs, their_count)}}}")
+    return left, f"{right} where {{S0, {members('S#', their_count)}}}"
 
 
 def test_counting_agrees_with_the_reference(stages):
-    guests = ["Box{T#}", "Tuple{T#}", "Tuple{Tag{#}}", "Box{Tag{#}}, Tuple{Cat}", "Box{Union{T#, Cat}}"]
-    seats = ["Box{S#}", "Tuple{S#}", "Box{S#}, Tuple{S#}", "Box{Union{S#, S@}}", "Tuple{S#}, S#", "Box{<:S#}"]
-    for context, guest, seat in itertools.product(["Tuple{Vararg{_}}", "Box{_}"], guests, seats):
+    lefts = ["Box{T#}", "Tuple{T#}", "Tuple{Tag{#}}", "Box{Tag{#}}, Tuple{Cat}", "Box{Union{T#, Cat}}"]
+    rights = ["Box{S#}", "Tuple{S#}", "Box{S#}, Tuple{S#}", "Box{Union{S#, S@}}", "Tuple{S#}, S#", "Box{<:S#}"]
+    for context, left, right in itertools.product(["Tuple{Vararg{_}}", "Box{_}"], lefts, rights):
         for count in 2, 3:
-            assert agrees(*map(UNIVERSE.parse, seating(context, guest, 3, seat, count))), (context, guest, seat, count)
+            assert agrees(*map(UNIVERSE.parse, many_against_many(context, left, 3, right, count))), (
+                context,
+                left,
+                right,
+                count,
+            )
     assert stages["shortage", True] and stages["shortage", False]
 
 
-@pytest.mark.parametrize(("guest", "seat"), [("Box{T#}", "Box{S#}"), ("Tuple{Tag{#}}", "Tuple{S#}, S#")])
-def test_one_member_too_many_is_found_by_counting(guest, seat):
-    for guests, expected in (24, True), (25, False):
+@pytest.mark.parametrize(("left", "right"), [("Box{T#}", "Box{S#}"), ("Tuple{Tag{#}}", "Tuple{S#}, S#")])
+def test_one_member_too_many_is_found_by_counting(left, right):
+    for lefts, expected in (24, True), (25, False):
         budget = Budget(60_000)
-        sides = seating("Tuple{Vararg{_}}", guest, guests, seat, 24)
+        sides = many_against_many("Tuple{Vararg{_}}", left, lefts, right, 24)
         assert is_subtype(*sides, universe=UNIVERSE, budget=budget) == expected
 
 
 EDGES = st.sets(st.sampled_from(list(itertools.combinations(range(6), 2))), min_size=2)
 
 
-def independent_set(member, edges, guests):
-    left = members(member.replace("_", "Tag{#}"), guests)
+def independent_set(member, edges, lefts):
+    left = members(member.replace("_", "Tag{#}"), lefts)
     right = ", ".join(member.replace("_", f"Union{{S{u}, S{v}}}") for u, v in sorted(edges))
     names = ", ".join(f"S{vertex}" for vertex in sorted({vertex for pair in edges for vertex in pair}))
     return f"Box{{Union{{{left}}}}}", f"Box{{Union{{{right}}}}} where {{{names}}}"
@@ -155,15 +161,15 @@ def independent_set(member, edges, guests):
 def test_members_that_block_their_neighbours_need_an_independent_set(stages):
     @settings(max_examples=120)
     @given(st.sampled_from(["Tuple{Vararg{_}}", "Box{<:_}"]), EDGES, st.integers(2, 4))
-    def agree(member, edges, guests):
+    def agree(member, edges, lefts):
         vertices = sorted({vertex for pair in edges for vertex in pair})
-        sets = itertools.combinations(vertices, guests)
+        sets = itertools.combinations(vertices, lefts)
         expected = any(edges.isdisjoint(itertools.combinations(chosen, 2)) for chosen in sets)
         clear_caches()
-        assert is_subtype(*independent_set(member, edges, guests), universe=UNIVERSE) == expected
+        assert is_subtype(*independent_set(member, edges, lefts), universe=UNIVERSE) == expected
 
     agree()
-    assert stages["is_overfull", True] and stages["is_overfull", False]
+    assert stages["is_too_small", True] and stages["is_too_small", False]
 
 
 def test_a_search_that_starts_over_keeps_its_first_choices():
@@ -186,7 +192,7 @@ def test_the_values_for_a_variable_with_a_wide_bound_take_quadratic_work():
 
 
 def test_steps_do_not_depend_on_where_objects_lie_in_memory():
-    sides = seating("Box{_}", "Box{T#}", 8, "Box{Union{S#, S@}}", 8)
+    sides = many_against_many("Box{_}", "Box{T#}", 8, "Box{Union{S#, S@}}", 8)
     script = f"""
 padding = [object() for _ in range(12_345)]
 from subtyping import *

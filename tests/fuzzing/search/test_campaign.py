@@ -13,9 +13,9 @@ import sys
 
 import psutil
 import pytest
+from fuzzing_support import faulty, heed_ctrl_c
 from hypothesis import find
 from support import ENVIRONMENT, ROOT, STORED, is_running, run_python, wait_until
-from test_targets import faulty
 
 from fuzz.cli import main
 from fuzz.results.seeds import load_seeds
@@ -32,11 +32,6 @@ def fuzz(*arguments):
 
 def findings(folder):
     return json.loads((folder / "report.json").read_text("utf-8"))["findings"]
-
-
-def heed_ctrl_c():
-    """A suite that runs in the background ignores SIGINT, and its children would inherit that."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def start_until_a_finding(out, *arguments, kind="*"):

@@ -7,21 +7,28 @@ from collections import Counter
 
 import pytest
 from hypothesis import assume, given, settings
-from random_types import FEATURES, UNIVERSE, chains, covers, pair_texts, pairs, parse, plain_types, types, widenings
+from random_types import (
+    FEATURES,
+    UNIVERSE,
+    covers,
+    pair_texts,
+    pairs,
+    parse,
+    plain_types,
+    reference,
+    types,
+    widenings,
+)
 
 from subtyping import (
     ANY,
     BOTTOM,
     Budget,
-    Undecided,
     apply,
     clear_caches,
     explain,
-    intersect,
     is_equivalent,
-    is_exact_intersection,
     is_subtype,
-    more_specific,
     reference_is_subtype,
     tuning,
     tuple_of,
@@ -29,19 +36,6 @@ from subtyping import (
 )
 from subtyping.solver.closed import Solver
 from subtyping.solver.relaxation import Relaxation
-
-
-def reference(left, right):
-    try:
-        return reference_is_subtype(left, right, budget=Budget(20_000))
-    except Undecided:
-        assume(False)
-
-
-@pytest.fixture(params=["usual", "least"])
-def any_tuning(request):
-    if request.param == "least":
-        request.getfixturevalue("least_tuning")
 
 
 def test_the_generator_draws_all_that_the_syntax_allows():
@@ -151,70 +145,12 @@ def test_printing_and_pickling_give_back_the_term(term):
     assert pickle.loads(pickle.dumps(term)) is term
 
 
-@pytest.mark.parametrize("triples", [widenings, chains], ids=["widened", "chained"])
-def test_intersection_loses_no_value(any_tuning, triples):
-    checked = []
-
-    @settings(max_examples=400)
-    @given(triples)
-    def keeps(triple):
-        witness, left, right = triple
-        assume(is_subtype(witness, left) and is_subtype(witness, right))
-        checked.append(witness)
-        assert is_subtype(witness, intersect(left, right))
-
-    keeps()
-    assert len(checked) > 300
-
-
-@pytest.mark.parametrize(
-    ("left", "right", "witness"),
-    [
-        ("Tuple{Any,Cat}", "Tuple{Tuple{S},Vararg{T}} where {T,S<:T}", "Tuple{Tuple{Dog},Cat}"),
-        (
-            "Tuple{Tuple{Vararg{Animal}},Rock}",
-            "Tuple{Tuple{Dog,S},Vararg{T}} where {T,S<:T}",
-            "Tuple{Tuple{Dog,Dog},Rock}",
-        ),
-        ("NTuple{N,Tuple{Any,S,Rock,T}} where {T,S<:T,N}", "Tuple{Any}", "Tuple{Tuple{Cat,Cat,Rock,Rock}}"),
-    ],
-)
-def test_a_variable_below_another_does_not_make_it_diagonal(left, right, witness):
-    assert is_subtype(parse(witness), intersect(parse(left), parse(right)))
-
-
-@given(pairs)
-def test_intersection_commutes(pair):
-    forward = intersect(*pair)
-    clear_caches()
-    assert is_equivalent(forward, intersect(*pair[::-1]))
-
-
-@given(pairs)
-def test_intersection_with_a_supertype_changes_nothing(pair):
-    left, right = pair
-    assert is_equivalent(intersect(left, union_of(left, right)), left)
-
-
-@given(covers)
-def test_intersection_is_exact_without_variables(pair):
-    result = intersect(*pair)
-    assert is_exact_intersection(*pair) and reference(result, pair[0]) and reference(result, pair[1])
-
-
 @given(pairs)
 def test_an_explanation_agrees_with_the_solver_and_its_counterexample_is_one(pair):
     found = explain(*pair)
     assert found.holds == is_subtype(*pair) == (found.reason is None)
     if found.counterexample is not None:
         assert reference(found.counterexample, pair[0]) and not reference(found.counterexample, pair[1])
-
-
-@given(widenings)
-def test_a_strict_subtype_is_more_specific(triple):
-    low, high, _ = triple
-    assume(is_subtype(low, high) and not is_subtype(high, low))
-    assert more_specific(low, high) and not more_specific(high, low)
 
 
 @pytest.mark.parametrize("shape", ["Box{%s}", "Tuple{%s}", "Tuple{Vararg{%s}}", "Type{%s}"])

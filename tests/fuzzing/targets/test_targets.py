@@ -5,8 +5,13 @@ import subprocess
 import sys
 
 import pytest
+from fuzzing_support import (
+    TOWER,
+    family,
+    faulty,
+    importable_in_workers,  # noqa: F401
+)
 from support import ROOT, run_julia
-from test_families import family
 
 from fuzz.errors import UsageError
 from fuzz.results import corpus
@@ -15,17 +20,6 @@ from fuzz.results.page import page
 from fuzz.results.writeups import reproducer
 from fuzz.search import compare, growth, oracles
 from fuzz.targets.target import ANSWERED, CRASH, TIMEOUT, Target
-
-TOWER = family("nest(Box{<:_}, Cat)", "nest(Box{<:_}, Animal)")
-
-
-def faulty(*arguments):
-    return "cmd=" + shlex.join([sys.executable, str(ROOT / "tests/data/faulty_worker.py"), *map(str, arguments)])
-
-
-@pytest.fixture(autouse=True)
-def importable_in_workers(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
 
 
 def finding_of(target, symptom):

@@ -6,7 +6,7 @@ import re
 import pytest
 from support import ROOT, run_julia, run_python
 
-from subtyping.auditing.timing import steep_factor
+from subtyping.growth import is_exponential
 
 FAULTY = ROOT / "tests/data/Faulty"
 EXPORT = ROOT / "tests/data/format-1/export.json"
@@ -55,7 +55,7 @@ def test_piracy_and_calls_that_will_hang(report):
 @pytest.mark.parametrize(("seconds", "is_steep"), [(lambda n: 2.0**n, True), (lambda n: n**3, False), (abs, False)])
 def test_growth_is_judged_and_not_the_clock(seconds, is_steep):
     for sizes in (2, 4, 6, 8, 10), (20, 22, 24):
-        assert bool(steep_factor([(n, seconds(n)) for n in sizes])) is is_steep
+        assert is_exponential([(n, seconds(n)) for n in sizes]) is is_steep
 
 
 def test_a_baseline_passes_what_is_known_wherever_its_lines_move(tmp_path):

@@ -8,9 +8,8 @@ import sys
 
 import psutil
 import pytest
+from fuzzing_support import family, heed_ctrl_c
 from support import ENVIRONMENT, ROOT, run_julia, run_python
-from test_campaign import heed_ctrl_c
-from test_families import family
 
 from fuzz.queries import templates
 from fuzz.queries.code import julia_code
