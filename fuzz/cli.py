@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import functools
 import math
-import os
 import re
 import sys
 import time
@@ -28,10 +27,12 @@ from .running import run
 from .search import compare, replaying
 from .search.user_queries import MAX_SIZE, reduced, script_queries
 from .targets.target import DEFAULT_MEMORY_CAP, REFERENCE, SOLVER, Target, builds_of
+from .tracing import commands
 
 _UNITS: Final = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600}
 _TARGET_HELP: Final = "solver, reference, julia (from PATH), julia=PATH or cmd=COMMAND; may be repeated"
 _OWN_FAILURE: Final = 3
+_CANNOT_TEST: Final = 125  # `git bisect run` skips the commit
 _Options = argparse.Namespace
 
 
@@ -94,25 +95,35 @@ def _fuzz(options: _Options) -> int:
 
 
 def _trace_options(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [OPTION...] SCRIPT [ARGS...]"
-    parser.epilog = "Other arguments after SCRIPT, and all after `--`, go to the script."
+    parser.usage = "%(prog)s [OPTION...] [JULIA'S OPTION...] (SCRIPT | FOLDER | -e CODE | --pid PID) [ARGS...]"
+    parser.epilog = (
+        "A script runs unchanged, and a package's folder is loaded. Other options before it go to Julia. "
+        "Other arguments after it, and all after `--`, go to the script."
+    )
     option = parser.add_argument
-    option("script", type=Path, metavar="SCRIPT", help="it runs unchanged, and its output is passed through")
+    option("--pid", type=_positive, help="look into a Julia of yours that already runs, and leave it running")
+    option("--test", action="store_true", help="run the tests of the package in FOLDER")
     option("--julia", metavar="PATH", help="the Julia to run (default: from PATH)")
     option("--project", metavar="DIR", help="the script's Julia environment")
     option("--after", type=_duration, default=10.0, help="how long one query may run (default: 10s)")
-    option("--budget", type=_duration, help="how long the script may run (default: no limit)")
+    option("--budget", type=_duration, help="how long to watch (default: no limit; with --pid, --after and 5s more)")
     _out_option(parser)
 
 
 def _trace(options: _Options) -> int:
+    from .tracing import traced
     from .tracing.trace import Tracing, trace
 
-    if not options.script.is_file():
-        raise UsageError(f"{options.script}: no such file")
-    julia = find_julia(options.julia, options.project)
-    script = os.path.join(("." if str(options.script).startswith("-") else ""), options.script)
-    return trace(Tracing(julia, julia.command(script, *options.rest), options.after, options.budget, options.out))
+    if options.pid is None:
+        julia = find_julia(options.julia, options.project)
+        command = commands.command_for(julia, options.for_julia, options.rest, options.test)
+        program, budget = traced.running(command, julia.environment), options.budget
+    elif options.for_julia or options.rest or options.test:
+        raise UsageError("with --pid no program is started, so there can be no script and no options for Julia")
+    else:
+        julia = find_julia(options.julia or traced.program_of(options.pid))
+        program, budget = traced.joined(options.pid), options.budget or options.after + 5
+    return trace(Tracing(julia, program, options.after, budget, options.out))
 
 
 def _reduce_options(parser: argparse.ArgumentParser) -> None:
@@ -133,7 +144,9 @@ def _reduce(options: _Options) -> int:
         except subtyping.SubtypingError as error:
             raise UsageError(f"{options.file}: {error}") from None
         if not work:
-            raise UsageError(f"{options.file} has no query to reduce; expected `<:`, `>:`, `==` or `typeintersect`")
+            raise UsageError(
+                f"{options.file} has no query to reduce; expected `<:`, `==`, `typeintersect` or `morespecific`"
+            )
         report.begin(0, [(target.name, target.version) for target in targets])
         for target, line, queries in work:
             answered = target.answered
@@ -191,7 +204,11 @@ def _compare_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", action="append", required=True, help=_TARGET_HELP)
     parser.add_argument("--baseline", metavar="TARGET", help="compare each target with this, and not by version")
     parser.add_argument("--timeout", type=_duration, default=1.0, help="the time that counts as slow (default: 1s)")
-    parser.add_argument("--check", action="store_true", help="exit with 1 on a regression")
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="exit with 1 on a regression, or if a lone target fails; with 125 if one cannot run",
+    )
 
 
 def _compare(options: _Options) -> int:
@@ -207,7 +224,13 @@ def _compare(options: _Options) -> int:
         raise UsageError(f"no corpus entries or findings in {', '.join(map(str, options.paths))}")
     with contextlib.ExitStack() as stack:
         specs = dict.fromkeys([*filter(None, [options.baseline]), *options.target])
-        targets, regressions = [stack.enter_context(Target(spec)) for spec in specs], 0
+        try:
+            targets, regressions, skips = [stack.enter_context(Target(spec)) for spec in specs], 0, 0
+        except UsageError as error:
+            if not options.check:
+                raise
+            tell(f"error: {error}")
+            return _CANNOT_TEST
         for target, build in zip(targets, builds_of(targets).values(), strict=True):
             target.name_build(build)
         for path, judge in subjects.items():
@@ -217,8 +240,14 @@ def _compare(options: _Options) -> int:
             ]
             changes = compare.changes(verdicts, verdicts[0] if options.baseline else None)
             regressions += any(change.startswith(compare.REGRESSED) for change in changes)
+            skips += any(verdict.state == compare.UNSUPPORTED for verdict in verdicts)
+            if len(verdicts) == 1:
+                changes = []
+                regressions += verdicts[0].state not in (compare.QUICK, compare.UNSUPPORTED)
             print("\n  ".join([str(path), *lines, *changes]), flush=True)
-    return 1 if options.check and regressions else 0
+    if not options.check:
+        return 0
+    return 1 if regressions else _CANNOT_TEST if skips == len(subjects) else 0
 
 
 def _check_options(parser: argparse.ArgumentParser) -> None:
@@ -239,7 +268,7 @@ def _check(options: _Options) -> int:
 
 
 _SUBCOMMANDS: Final[dict[str, tuple[Callable[[argparse.ArgumentParser], None], Callable[[_Options], int], str]]] = {
-    "trace": (_trace_options, _trace, "run a Julia script, and find the query in which it hangs"),
+    "trace": (_trace_options, _trace, "run a Julia program, and find where it hangs, crashes or spends its time"),
     "reduce": (_reduce_options, _reduce, "shrink the slow or wrong queries of a file to findings"),
     "replay": (_replay_options, _replay, "check corpus entries against the solver: answers, and bounds on steps"),
     "check": (_check_options, _check, "hold our engines to a model, and to Julia, on all pairs of small types"),
@@ -256,21 +285,19 @@ def _parsed(arguments: list[str], program: str) -> _Options:
     )
     _fuzz_options(parser)
     parser.set_defaults(run=_fuzz)
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, (add_options, work, summary) in _SUBCOMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=name != "trace")
+        command = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=name != "trace")
         command.set_defaults(run=work)
         add_options(command)
     if not arguments or arguments[0] not in _SUBCOMMANDS:
         return parser.parse_args(arguments)
-    command = commands.choices[arguments.pop(0)]
+    command = subparsers.choices[arguments.pop(0)]
     if command.get_default("run") is not _trace:
         return command.parse_args(arguments)
-    ours = arguments[: arguments.index("--")] if "--" in arguments[1:] else arguments
-    options, rest = command.parse_known_args(ours)
-    if rest and rest[0].startswith("-") and options.script not in map(Path, ours[: ours.index(rest[0])]):
-        command.error(f"unrecognized arguments: {rest[0]}")
-    options.rest = rest + arguments[len(ours) + 1 :]
+    ours, for_julia, rest = commands.sorted_out(arguments)
+    options = command.parse_args(ours)
+    options.for_julia, options.rest = for_julia, rest
     return options
 
 

@@ -8,7 +8,7 @@ import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Final
 
 from subtyping import Term
@@ -17,7 +17,7 @@ from .families import parsed
 
 HOLE: Final = "_"
 # The variable of a `where` has its name by the number of others around it.
-_VARIABLES: Final = "TSR"
+VARIABLES: Final = "TSR"
 
 
 @dataclass(frozen=True)
@@ -33,32 +33,35 @@ class Alphabet:
     variables: int = 2  # that can be in scope at once, up to 3
 
 
+@lru_cache(maxsize=256)
+def texts(alphabet: Alphabet, size: int, in_scope: int) -> list[str]:
+    """All of this size, with so many variables in scope. Some are no types, and some are the same type."""
+    if size == 1:
+        return [*alphabet.atoms, *VARIABLES[:in_scope]]
+    return [text for form in alphabet.forms for text in _filled(alphabet, form, size - 1, in_scope)]
+
+
+def _filled(alphabet: Alphabet, form: str, size: int, in_scope: int) -> Iterator[str]:
+    binds = form.startswith(f"{HOLE} where")
+    if binds and in_scope == alphabet.variables:
+        return
+    pattern = form.replace("{", "{{").replace("}", "}}").replace(HOLE, "{}")
+    for sizes in _compositions(size, form.count(HOLE)):
+        choices = [texts(alphabet, part, in_scope) for part in sizes]
+        if binds:
+            name = VARIABLES[in_scope]
+            uses = re.compile(rf"\b{name}\b").search
+            choices[0] = [body for body in texts(alphabet, sizes[0], in_scope + 1) if body != name and uses(body)]
+            pattern = "(" + re.sub(r"\bT\b", name, form).replace(HOLE, "{}") + ")"
+        yield from itertools.starmap(pattern.format, itertools.product(*choices))
+
+
 def by_size(alphabet: Alphabet) -> Iterator[list[Term]]:
     """The types of size 1, then those of size 2, and so on. Text that makes no type, or an earlier one, is left out."""
-
-    @cache
-    def texts(size: int, in_scope: int) -> list[str]:
-        if size == 1:
-            return [*alphabet.atoms, *_VARIABLES[:in_scope]]
-        return [text for form in alphabet.forms for text in filled(form, size - 1, in_scope)]
-
-    def filled(form: str, size: int, in_scope: int) -> Iterator[str]:
-        binds = form.startswith(f"{HOLE} where")
-        if binds and in_scope == alphabet.variables:
-            return
-        pattern = form.replace("{", "{{").replace("}", "}}").replace(HOLE, "{}")
-        for sizes in _compositions(size, form.count(HOLE)):
-            choices = [texts(part, in_scope) for part in sizes]
-            if binds:
-                name = _VARIABLES[in_scope]
-                uses = re.compile(rf"\b{name}\b").search
-                choices[0] = [body for body in texts(sizes[0], in_scope + 1) if body != name and uses(body)]
-                pattern = "(" + re.sub(r"\bT\b", name, form).replace(HOLE, "{}") + ")"
-            yield from itertools.starmap(pattern.format, itertools.product(*choices))
-
     seen: set[Term | None] = {None}
     for size in itertools.count(1):
-        terms = dict.fromkeys(parsed(text, alphabet.universe, alphabet.declarations) for text in texts(size, 0))
+        found = texts(alphabet, size, 0)
+        terms = dict.fromkeys(parsed(text, alphabet.universe, alphabet.declarations) for text in found)
         yield [term for term in terms if term and term not in seen]
         seen.update(terms)
 

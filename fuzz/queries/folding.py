@@ -27,12 +27,19 @@ def rolled(family: Family) -> list[Family]:
     sides = [with_plain_variables(tidied(spelled_out(side))) for side in (family.left, family.right)]
     found: dict[Family, None] = {}
     for coarse, only, distinct in itertools.product((False, True), (None, *range(_RUNS_TRIED)), (False, True)):
-        rollers = [_Roller(side, coarse, distinct) for side in sides]
-        plans = _plans(rollers, only)
-        left, right = (roller.rolled(plans) for roller in rollers)
-        candidate = replace(family, left=left, right=right, witness=None)
-        if candidate.is_sized and is_well_formed(left) and is_well_formed(right):
-            found[candidate] = None
+        # First each tower is n deep. Then only the lowest is, and each other one keeps its extra levels.
+        lowest = None
+        for _ in range(2):
+            rollers = [_Roller(side, coarse, distinct, lowest) for side in sides]
+            plans = _plans(rollers, only)
+            left, right = (roller.rolled(plans) for roller in rollers)
+            candidate = replace(family, left=left, right=right, witness=None)
+            if candidate.is_sized and is_well_formed(left) and is_well_formed(right):
+                found[candidate] = None
+            heights = {height for roller in rollers for height in roller.heights}
+            if len(heights) < 2:
+                break
+            lowest = min(heights)
     return sorted(found, key=lambda candidate: len(str(candidate)))
 
 
@@ -69,8 +76,13 @@ def _plans(rollers: list["_Roller"], only: int | None) -> dict[Hashable, _Plan]:
 class _Roller:
     """Rolls one side. What differs between two neighbouring repeats is what takes an index."""
 
-    def __init__(self, side: Node, coarse: bool, distinct: bool) -> None:
-        """With `coarse`, all plain names look alike. With `distinct`, names that differ in a tuple go on differing."""
+    def __init__(self, side: Node, coarse: bool, distinct: bool, lowest: int | None) -> None:
+        """With `coarse`, all plain names look alike. With `distinct`, names that differ in a tuple go on differing.
+
+        `lowest` is the height of a tower at the size that the query has.
+        """
+        self._lowest = lowest
+        self.heights: list[int] = []
         self.side, self._coarse, self._distinct = side, coarse, distinct
         self._body, *binders = side.parts if side.head == WHERE else (side,)
         self._binders = {binder.parts[1]: binder for binder in binders}
@@ -125,7 +137,11 @@ class _Roller:
             matching = next((at for at in range(period, len(shapes)) if shapes[at] != shapes[at - period]), len(shapes))
             if matching // period >= _LONG and tree.head != BINDER:
                 outer, below = (_composed(levels[start : start + period]) for start in (0, period))
-                base = self._parts_rolled(inner[matching // period * period], plans)
+                self.heights.append(height := matching // period)
+                if self._lowest and self._lowest < height:
+                    base = inner[self._lowest * period]
+                else:
+                    base = self._parts_rolled(inner[height * period], plans)
                 return node(NEST, self._generalised(below, outer, False), base)
         return None
 

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import contextlib
+import itertools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Final, NamedTuple
+
+from subtyping import Undecided, is_subtype
 
 from ..errors import UsageError
 from . import templates
-from .families import DECLARATIONS, INTERSECT, SELECT, SPECIFICITY, SUBTYPE, Family
+from .families import DECLARATIONS, INTERSECT, SELECT, SPECIFICITY, SUBTYPE, Family, parsed
 from .templates import ABOVE, BELOW, BINDER, BOTTOM, WHERE, Node, node, walk
 
 KEEPS: Final = "keeps"  # whether the intersection of the first two types is above the third
@@ -71,22 +76,42 @@ class Breach:
 
     @property
     def mechanisms(self) -> list[str]:
-        """The rules of Julia that these types call on, the likeliest cause first. For a minimal breach, that is it."""
-        nodes = [part for tree in self.types for part in walk(tree)]
-        binders = [part for part in nodes if part.head == BINDER]
-        variables = {binder.parts[1] for binder in binders}
-        bounds = [part for binder in binders for bound in binder.parts[::2] for part in walk(bound)]
-        tests = {
-            "`Union{}` as a parameter": any(BOTTOM in part.parts for part in nodes if part.head != BINDER),
-            "`Type` and the kinds": any(part.head in ("Type", "DataType", "UnionAll") for part in nodes),
-            "a variable in another's bound": not variables.isdisjoint(bounds),
-            "a lower bound": any(b.parts[0] != BOTTOM for b in binders) or any(part.head == ABOVE for part in nodes),
-            "a diagonal variable": any(map(_has_diagonal, nodes)),
-            "`Vararg`": any(part.head == "Vararg" for part in nodes),
-            "type variables": bool(binders) or any(part.head == BELOW for part in nodes),
-            "unions": any(part.head == "Union" for part in nodes),
-        }
-        return [name for name, holds in tests.items() if holds] or ["plain types"]
+        return mechanisms_of(self.types)
+
+    @property
+    def faults(self) -> list[str]:
+        """Each mechanism with the operation that is to blame. Breaches that share the first are one fault."""
+        return [f"{mechanism}, in {self._blamed}" for mechanism in self.mechanisms]
+
+    @cached_property
+    def _blamed(self) -> str:
+        """The other operations rest on `<:`, so that is to blame wherever it is not transitive on these types."""
+        asked = {claim.operation for claim in self.claims}
+        terms = list(filter(None, (parsed(str(tree), self.universe, self.declarations) for tree in self.types)))
+        with contextlib.suppress(Undecided):
+            for low, middle, high in itertools.permutations(terms, 3):
+                if is_subtype(low, middle) and is_subtype(middle, high) and not is_subtype(low, high):
+                    return "subtyping"
+        return "specificity" if asked & {SPECIFICITY, SELECT} else "subtyping" if asked == {SUBTYPE} else "intersection"
+
+
+def mechanisms_of(types: Sequence[Node]) -> list[str]:
+    """The rules of Julia that these types call on, the likeliest cause first. For a minimal case, that is it."""
+    nodes = [part for tree in types for part in walk(tree)]
+    binders = [part for part in nodes if part.head == BINDER]
+    variables = {binder.parts[1] for binder in binders}
+    bounds = [part for binder in binders for bound in binder.parts[::2] for part in walk(bound)]
+    tests = {
+        "`Union{}` as a parameter": any(BOTTOM in part.parts for part in nodes if part.head != BINDER),
+        "`Type` and the kinds": any(part.head in ("Type", "DataType", "UnionAll") for part in nodes),
+        "a variable in another's bound": not variables.isdisjoint(bounds),
+        "a lower bound": any(b.parts[0] != BOTTOM for b in binders) or any(part.head == ABOVE for part in nodes),
+        "a diagonal variable": any(map(_has_diagonal, nodes)),
+        "`Vararg`": any(part.head == "Vararg" for part in nodes),
+        "type variables": bool(binders) or any(part.head == BELOW for part in nodes),
+        "unions": any(part.head == "Union" for part in nodes),
+    }
+    return [name for name, holds in tests.items() if holds] or ["plain types"]
 
 
 def _covariant_uses(name: Node, tree: Node) -> int:

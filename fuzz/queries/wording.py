@@ -6,7 +6,7 @@ from typing import Final
 from .editing import tidied
 from .families import CONSTRUCT, DISPATCH, EXPLAIN, INTERSECT, SELECT, SPECIFICITY, SUBTYPE, Family
 from .shapes import variable_stem
-from .templates import BINDER, EACH, HOLE, NEST, WHERE, Node, at_size, walk
+from .templates import BINDER, BOTTOM, EACH, HOLE, NEST, WHERE, Node, at_size, walk
 
 OPERATION_NAMES: Final = {
     SUBTYPE: "`<:`",
@@ -65,6 +65,6 @@ def shape(family: Family) -> str:
     left, right = map(_growing_part, (family.left, family.right))
     if left and right:
         return f"{left}, on both sides" if left == right else f"{left} against {right}"
-    heads = {part.head for side in (family.left, family.right) for part in walk(side)}
+    heads = {part.head for side in (family.left, family.right) for part in walk(side) if part != BOTTOM}
     names = {"Union": "unions", WHERE: "type variables", "Vararg": "`Vararg`", "Type": "`Type`", "Tuple": "tuples"}
     return left or right or " and ".join([name for head, name in names.items() if head in heads][:2]) or "plain types"

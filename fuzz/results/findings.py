@@ -13,15 +13,16 @@ from subtyping import files
 
 from ..errors import UsageError
 from ..queries import shapes, wording
-from ..queries.families import Family
-from ..queries.laws import LAWS, Breach
+from ..queries.families import INTERSECT, Family
+from ..queries.laws import LAWS, Breach, mechanisms_of
+from . import catalogue
 
 FORMAT_VERSION: Final = 1
 WRONG_ANSWER: Final = "wrong-answer"
 _EXPONENTIAL_FACTOR: Final = 1.4
 _SHAPE: Final = {"target": str, "target_version": str, "kind": str, "size": int, "detail": str, "evidence": dict}
 # Keys that a file may lack.
-_ADDED_LATER: Final = {"origin": dict, "stack": list, "law": str, "versions": list}
+_ADDED_LATER: Final = {"origin": dict, "stack": list, "law": str, "versions": list, "hot": list, "versioninfo": str}
 _OPTIONAL_SHAPES: Final[dict[str, dict[str, Any]]] = {
     "growth": {"points": list, "timeout": int | float, "text": str},
     "solver": {"points": list, "seconds": int | float | None},
@@ -49,9 +50,11 @@ class Finding:
     evidence: dict[str, Any] = field(default_factory=dict)
     solver: dict[str, Any] | None = None
     origin: dict[str, Any] | None = None  # for a hang that was traced: the query as the program asked it
-    stack: list[str] = field(default_factory=list)  # the functions that recur in a slow Julia
+    stack: list[str] = field(default_factory=list)  # the functions that recur in a slow Julia, or in an overflow
     law: str | None = None
     versions: list[dict[str, str]] = field(default_factory=list)  # how other versions of the target fare
+    hot: list[dict[str, Any]] = field(default_factory=list)  # where samples of a slow Julia stopped
+    versioninfo: str = ""
 
     @cached_property
     def breach(self) -> Breach | None:
@@ -65,6 +68,28 @@ class Finding:
     @cached_property
     def cause(self) -> str:
         return self.breach.mechanisms[0] if self.breach else shapes.likely_cause(self.family)
+
+    @cached_property
+    def fault(self) -> str:
+        """What two findings of one target share if they are one fault: a mechanism, a cycle or a departure."""
+        if self.breach:
+            return self.breach.faults[0]
+        if self.kind == "crash" and self.stack:
+            return f"an overflow through {', '.join(self.stack)}"
+        if self.target != "julia" or self.kind in ("timeout", "crash"):
+            return self.id
+        if self.kind == WRONG_ANSWER:
+            blamed = "intersection" if self.family.operation == INTERSECT else "subtyping"
+            return f"{mechanisms_of(self.family.sides)[0]}, in {blamed}"
+        return catalogue.departure_of(self.family) or self.id
+
+    @cached_property
+    def known(self) -> str | None:
+        """Its entry in the catalogue. That is about Julia, and about our engines as far as they follow it."""
+        follows_julia = self.evidence.get("by_the_rules") or (self.target, self.kind) == ("reference", "timeout")
+        if self.target != "julia" and not follows_julia:
+            return None
+        return catalogue.entry_for(self.kind, self.family, self.stack, self.fault)
 
     @property
     def group(self) -> str:
@@ -80,7 +105,7 @@ class Finding:
         is_steep = self.growth and self.growth.get("factor", 0) >= _EXPONENTIAL_FACTOR
         verbs = {
             "timeout": "takes exponential time" if is_steep else "hangs",
-            "crash": "crashes",
+            "crash": "overflows the stack" if self.detail == "StackOverflowError" else "crashes",
             WRONG_ANSWER: "is wrong",
         }
         verb = verbs.get(self.kind, "gives a disputed answer")
@@ -102,7 +127,7 @@ class Finding:
     def to_record(self) -> dict[str, Any]:
         record = {item.name: getattr(self, item.name) for item in fields(self)}
         record = {name: value for name, value in record.items() if value or name not in _ADDED_LATER}
-        derived = {"family": self.family.to_record(), "cause": self.cause}
+        derived = {"family": self.family.to_record(), "cause": self.cause, "known": self.known}
         return {"format_version": FORMAT_VERSION, "id": self.id, **record, **derived}
 
 
@@ -122,6 +147,8 @@ def _finding(path: Path, record: dict[str, Any]) -> Finding:
             Breach.from_evidence(stored["law"], stored["evidence"], stored["family"])
         for verdict in stored.get("versions", []):
             _check_shape(verdict, dict.fromkeys(["target", "version", "state", "detail"], str))
+        for row in stored.get("hot", []):
+            _check_shape(row, {"function": str, "share": int | float, "file": str, "line": int})
         stored["stack"] = list(map(str, stored.get("stack", [])))
         if stored["kind"] == WRONG_ANSWER:
             _check_shape(stored["evidence"], {"answer": bool})

@@ -64,6 +64,7 @@ def _plot(finding: Finding) -> str:
 
 def _article(finding: Finding, note: str) -> str:
     title = finding.title.replace("`", "")
+    note += f" known: {finding.known}" if finding.known else ""
     return (
         f"<article><div><h3>{escape(title)} <small>{escape(finding.id)} {escape(note)}</small></h3>"
         f"<pre>{escape(in_julia(finding))}</pre><p>{escape(finding.measurement)}</p>"

@@ -1,6 +1,7 @@
 """The output folder of a run: one set of files for each finding, and two that sum them up."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 from typing import Final
@@ -15,6 +16,8 @@ from .page import TITLE, page
 from .writeups import issue_text, reproducer
 
 FORMAT_VERSION: Final = 1
+UNEXPLAINED: Final = "not shown again, or out of time"
+BY_THE_RULES: Final = "implied by Julia's rules"
 _WAY_OUT: Final = "choose another --out"
 
 
@@ -26,7 +29,8 @@ class Report:
         self.resumed = len(self.findings)
         self.rounds = self.families = self.queries = 0
         # These are of this run alone.
-        self.compared = self.differed = 0
+        self.compared = 0
+        self.differences = Counter[str]()  # by the departure or the finding that explains them
         self.laws: list[str] = []
         self.warnings: list[str] = []
         self.was_interrupted = False
@@ -52,7 +56,8 @@ class Report:
 
     def add(self, finding: Finding, replace: bool = False) -> bool:
         """False for a duplicate, unless it is to replace the earlier one."""
-        if finding.id in self.findings and finding.id not in self.mended and not replace:
+        others = self.of(finding.target, finding.target_version)
+        if not replace and any(finding.id == other.id or finding.fault == other.fault for other in others):
             return False
         self.mended.discard(finding.id)
         stem = self.folder / "findings" / finding.id
@@ -78,7 +83,7 @@ class Report:
         if finding.target in self._slow_by_design and finding.kind == TIMEOUT:
             return "slow by design"
         if finding.evidence.get("by_the_rules") and finding.target != JULIA:
-            return "implied by Julia's rules"
+            return BY_THE_RULES
         if fingerprint(finding.family) in self._in_corpus:
             return "in the corpus"
         return "" if (finding.target, finding.target_version) in self.targets else "not a target of this run"
@@ -102,6 +107,7 @@ class Report:
             "families": self.families,
             "queries": self.queries,
             "laws": self.laws,
+            "differences": dict(self.differences),
             "findings": [found.to_record() | {"fails_run": not self.excuse(found)} for found in findings],
         }
         files.make_folder(self.folder)

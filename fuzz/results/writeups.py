@@ -10,6 +10,7 @@ from ..queries import templates, wording
 from ..queries.code import julia_code
 from ..queries.families import CONSTRUCT, DISPATCH, INTERSECT, SELECT, SPECIFICITY, declared_name
 from ..queries.laws import KEEPS, Assertion, Breach
+from .catalogue import causes
 from .findings import Finding
 
 
@@ -50,6 +51,22 @@ def reproducer(finding: Finding) -> str:
         signatures = templates.at_size(family.right, finding.size).parts
         return text + f"@show [{a} <: S for S in [{', '.join(map(str, signatures))}]]\n"
     return text + f"{b} = {code(family.right)}\n" + _question(finding, a, b, w)
+
+
+def line_to_test(finding: Finding) -> str:
+    """For Julia's `test/subtype.jl`, in place of the reproducer's last line. It passes once the fault is mended."""
+    last = reproducer(finding).splitlines()[-1]
+    shown, is_wrong, _ = last.rpartition(" && error(")
+    if is_wrong:
+        return f"@test !({shown})"
+    question, answer = last.removeprefix("@time ").removeprefix("@show "), (finding.solver or {}).get("answer")
+    if finding.family.operation == CONSTRUCT:
+        return f"@test ({last.partition(' = ')[2]}) isa Type"
+    if finding.family.operation == INTERSECT:
+        return f"@test {question} {'!= Union{}' if answer else 'isa Type'}"  # it may be wider than ours
+    if answer is None or finding.family.operation in (DISPATCH, SELECT):
+        return f"@test ({question}) !== nothing"
+    return f"@test {question}" if answer else f"@test !({question})"
 
 
 def _free_names(wanted: Iterable[str], declarations: str) -> list[str]:
@@ -142,14 +159,21 @@ def issue_text(finding: Finding) -> str:
     if finding.family.is_sized:
         sections.append(_fenced(in_julia(finding), "julia"))
     sections += ["## Reproducer\n", _fenced(reproducer(finding), "julia")]
+    sections += ["## A test to add\n", "In place of the last line above:\n", _fenced(line_to_test(finding), "julia")]
     if finding.growth and finding.growth["points"]:
         sections += ["## Growth\n", _times(finding)]
     if finding.stack:
-        sections += [
-            "## Hot functions\n",
-            "These recur in samples of the stack:\n",
-            _fenced("\n".join(finding.stack), "text"),
-        ]
-    versions = "".join(f"- {_plain(line)}\n" for line in versions_of(finding))
+        where = "the cycle that overflows the stack" if finding.kind == "crash" else "samples of the stack"
+        sections += ["## Hot functions\n", f"These recur in {where}:\n", _fenced("\n".join(finding.stack), "text")]
+    if finding.hot:
+        rows = [f"{row['share']:4.0%}  {row['function']} at {row['file']}:{row['line']}" for row in finding.hot]
+        sections += ["Samples stopped in these:\n", _fenced("\n".join(rows), "text")]
+    if finding.known:
+        cause = causes()[finding.known]
+        reports = "".join(f"- {report}\n" for report in cause.reports)
+        sections += ["## Known\n", f"It looks like `{cause.name}`. {cause.summary}\n", *filter(None, [reports])]
+    sections += ["## Versions\n", "".join(f"- {_plain(line)}\n" for line in versions_of(finding))]
+    if finding.versioninfo:
+        sections.append(_fenced(finding.versioninfo, "text"))
     credit = _plain(f"Found by the fuzzer of julia-subtyping {finding.package_version}, with seed {finding.seed}.")
-    return "\n".join([*sections, "## Versions\n", versions, credit + "\n"])
+    return "\n".join([*sections, credit + "\n"])

@@ -1,15 +1,19 @@
 """A round in search of wrong answers: many small queries at once, judged by the laws and by a second engine."""
 
+import contextlib
 import itertools
 import time
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from ..queries import templates
+from ..errors import OutOfTime
+from ..queries import shapes, templates
 from ..queries.editing import with_plain_variables
 from ..queries.families import DECLARATIONS, INTERSECT, SELECT, SPECIFICITY, SUBTYPE, Family, Query, parsed
 from ..queries.laws import KEEPS, Assertion, Breach, Suspect, is_signature
+from ..results.catalogue import departure_of
 from ..results.findings import WRONG_ANSWER
+from ..results.report import UNEXPLAINED
 from ..targets.target import BATCH, JULIA, SOLVER, Table
 from . import breaches
 from .hunt import Hunt
@@ -24,6 +28,7 @@ _SHRINK_SECONDS: Final = 2.0
 # The types in a pool, and how many of them are intersected, which costs our engines thirty times a subtype query.
 _SIZES: Final = {JULIA: (48, 48), SOLVER: (40, 10)}
 _SIZES_ONE_BY_ONE: Final = 14, 14
+_TRIES: Final = 3  # at shrinking a breach of one law and mechanism to something new
 _ORDERS_TRIED: Final = 3  # methods in each test of the order of definition
 
 
@@ -32,7 +37,8 @@ class Batches(Hunt):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self._mechanisms = {(known.law, known.cause) for known in task.known if known.law}
+        self._faults = {known.fault for known in task.known}
+        self._explained: dict[tuple[str, str], str] = {}
         self._pools = 0
 
     def search(self) -> None:
@@ -55,12 +61,11 @@ class Batches(Hunt):
         else:
             table = self._one_by_one(pool)
         answers, rows = Answers(table), table.get(SUBTYPE, [])
-        odd = [
-            (SUBTYPE, pool[a], pool[b])
-            for a, row in enumerate(rows)
-            for b, cell in enumerate(row)
-            if cell != "?" and self._differs(cell, second_opinion(self.target, terms[pool[a]], terms[pool[b]]))
-        ]
+        for (a, row), b in itertools.product(enumerate(rows), range(len(pool))):
+            opinion = second_opinion(self.target, terms[pool[a]], terms[pool[b]]) if row[b] != "?" else None
+            self.outcome.compared += opinion is not None
+            if opinion is not None and opinion != (row[b] == "1"):
+                self.outcome.differences[self._explanation(_family(SUBTYPE, pool[a], pool[b]))] += 1
         lost = [
             (INTERSECT, pool[a], pool[b], pool[value])
             for value in range(min(CONCRETE, len(rows)))
@@ -68,22 +73,27 @@ class Batches(Hunt):
             if answers.below.holds(value, a) and answers.below.holds(value, b)
         ]
         # The worker failed somewhere in the row after its last.
-        failed = [(op, left, right) for left in pool[len(rows) :][:1] for right in pool for op in (SUBTYPE, INTERSECT)]
+        for left, operation in itertools.product(pool[len(rows) :][:1], (SUBTYPE, INTERSECT, SPECIFICITY)):
+            if operation in self.target.operations and (operation != SPECIFICITY or is_signature(left)):
+                any(self.examine(_family(operation, left, right)) for right in pool)
         suspects = [*answers.suspects(), *self._by_order(answers, pool, len(rows))]
-        if self.outcome.findings:
-            return 0.0  # what is wrong here will come up again, once this round's finding is known
         self._pursue_breaches([breaches.breach_of(suspect, pool) for suspect in suspects])
-        for operation, *texts in [*sorted(odd, key=_length)[:1], *sorted(lost, key=_length)[:1], *failed]:
-            if operation in self.target.operations and not self.outcome.findings:
-                sides = [with_plain_variables(templates.parse(text)) for text in texts]
-                self.examine(Family(operation, sides[0], sides[1]).on(sides))
+        for operation, *texts in sorted(lost, key=_length)[:1]:
+            self.examine(_family(operation, *texts))
         return 0.0
 
-    def _differs(self, cell: str, opinion: bool | None) -> bool:
-        self.outcome.compared += opinion is not None
-        differs = opinion is not None and opinion != (cell == "1")
-        self.outcome.differed += differs
-        return differs
+    def _explanation(self, family: Family) -> str:
+        """Why the target and the second engine differ: the name of a departure of Julia's, or the ID of a finding."""
+        if self.target.name == JULIA and (name := departure_of(family)):
+            return name
+        outline = shapes.fingerprint(family), shapes.likely_cause(family)
+        if outline not in self._explained:
+            self._explained[outline] = UNEXPLAINED
+            with contextlib.suppress(OutOfTime):
+                symptom = self.reducer.examine(family)[0]
+                if finding := symptom and self.pursue(symptom):
+                    self._explained[outline] = finding.fault
+        return self._explained[outline]
 
     def _one_by_one(self, pool: Sequence[str]) -> Table:
         """For a target that takes no batch."""
@@ -117,25 +127,27 @@ class Batches(Hunt):
                 yield "definition-order", tuple(claims)
 
     def _pursue_breaches(self, found: list[Breach]) -> None:
-        """The smallest of each law whose mechanism may be new."""
-        found.sort(key=lambda breach: (breach.law, _length(list(map(str, breach.types)))))
-        for law, group in itertools.groupby(found, lambda breach: breach.law):
+        """The smallest of each law whose mechanism may be new. Laws that no finding shows yet go first."""
+        shown = {known.law for known in self.task.known}
+        found.sort(key=lambda breach: (breach.law in shown, breach.law, _length(list(map(str, breach.types)))))
+        for _, group in itertools.groupby(found, lambda breach: breach.law):
             breach = next(filter(self._may_be_new, group), None)
             if breach and self._holds(breach):
                 deadline = min(time.monotonic() + _SHRINK_SECONDS, self.deadline - self.plan.timeout)
                 small, minimal = breaches.smallest(breach, self.target, self._holds, deadline)
-                is_known = (law, small.mechanisms[0]) in self._mechanisms
-                if is_known or (not minimal and any(known == law for known, _ in self._mechanisms)):
-                    self.outcome.repeats[WRONG_ANSWER, law, breach.mechanisms[0]] += 1
+                if small.faults[0] in self._faults or (not minimal and breach.law in shown):
+                    self.outcome.repeats[WRONG_ANSWER, breach.law, breach.mechanisms[0]] += 1
                 else:
+                    self._faults.add(small.faults[0])
                     self.report(breaches.finding_of(small, self.target, minimal, self.plan.seed))
 
     def _may_be_new(self, breach: Breach) -> bool:
         """Shrinking only takes mechanisms away, so one that is known may well be all that is left."""
         group = WRONG_ANSWER, breach.law, breach.mechanisms[0]
-        known = [(breach.law, mechanism) in self._mechanisms for mechanism in breach.mechanisms]
-        tried = self.task.repeats[group] + self.outcome.repeats[group]
-        return not known[0] and tried < (1 if any(known) else 3)
+        if (tried := self.task.repeats[group] + self.outcome.repeats[group]) >= _TRIES:
+            return False
+        known = [fault in self._faults for fault in breach.faults]
+        return not all(known) and (not tried or not any(known))
 
     def _holds(self, breach: Breach) -> bool:
         if not breaches.shows(breaches.asking(self.target, self.plan.timeout), breach):
@@ -144,6 +156,11 @@ class Batches(Hunt):
             return True
         self.baseline.start()
         return breaches.shows(breaches.asking(self.baseline, self.plan.timeout), breach) is False
+
+
+def _family(operation: str, *texts: str) -> Family:
+    sides = [with_plain_variables(templates.parse(text)) for text in texts]
+    return Family(operation, sides[0], sides[1]).on(sides)
 
 
 def _length(texts: Sequence[str]) -> int:

@@ -101,4 +101,5 @@ def finding_of(breach: Breach, target: Target, minimal: bool, seed: int) -> Find
         minimal=minimal,
         evidence=evidence,
         law=breach.law,
+        versioninfo=target.versioninfo,
     )

@@ -14,17 +14,20 @@ from ..errors import UsageError
 from ..queries.families import SUBTYPE
 from ..results.findings import Finding
 from ..results.report import Report
-from ..targets.target import JULIA, Target, builds_of
+from ..targets.sweeping import SWEEP
+from ..targets.target import Target, builds_of
 from .batches import Batches
 from .executors import Jobs, jobs_for
 from .hunt import Hunt
 from .rounds import Group, Outcome, Plan, Recheck, Round, Task
+from .sweeps import Sweeps
 
 _TICK_SECONDS: Final = 0.25
 _SHORTEST_ROUND: Final = 0.3
-# The part of a target's time that goes to batches. Julia gets through many more in a second than a Python checker.
-_BATCH_SHARE: Final = 0.3
-_BATCH_SHARE_IN_JULIA: Final = 0.15
+# The part of a target's time for each kind of round. Julia gets through far more batches than a Python checker.
+_SHARES: Final[dict[type[Round], float]] = {Hunt: 0.7, Batches: 0.3}
+_SHARES_WITH_SWEEPS: Final[dict[type[Round], float]] = {Hunt: 0.72, Batches: 0.13, Sweeps: 0.15}
+_Work = tuple[str, type[Round]]
 # No search for growth starts in this many last timeouts, since there would be no time to shrink what it found.
 _CLOSING_TIMEOUTS: Final = 4
 _MOST_LOSSES_IN_A_ROW: Final = 10
@@ -54,10 +57,10 @@ class Campaign:
         self._deadline, self._run = started + plan.budget, os.urandom(8).hex()
         self._targets, self._builds = _introduced(plan)
         self._repeats: dict[str, Counter[Group]] = {spec: Counter() for spec in plan.targets}
-        self._spent = {(spec, is_batch): 0.0 for spec in plan.targets for is_batch in (True, False)}
+        self._spent = {(spec, kind): 0.0 for spec in plan.targets for kind in reversed(self._shares(spec))}
         self._refused, self._answered = Counter[str](), Counter[str]()
         self._refusals: dict[str, str] = {}
-        self._running: dict[Future[Outcome], tuple[tuple[str, bool], float]] = {}
+        self._running: dict[Future[Outcome], tuple[_Work, float]] = {}
         self._losses = 0
         self._has_failed: set[str] = set()  # the targets with a finding in this run
 
@@ -71,9 +74,9 @@ class Campaign:
             while self._left() > (-self._overtime() if self._running else _SHORTEST_ROUND):
                 while len(self._running) < jobs.count and self._left() > _SHORTEST_ROUND:
                     work = min(self._spent, key=self._share)
-                    kind: type[Round] = Batches if work[1] else Hunt
+                    kind = work[1]
                     if to_recheck:
-                        work, kind = (to_recheck.pop(), False), Recheck
+                        work, kind = (to_recheck.pop(), Hunt), Recheck
                     self._running[jobs.submit(_round, self._task(work[0]), kind)] = work, time.monotonic()
                 for future in wait(self._running, _TICK_SECONDS, FIRST_COMPLETED).done:
                     self._collect(jobs, future)
@@ -95,16 +98,18 @@ class Campaign:
     def _known(self, spec: str) -> tuple[Finding, ...]:
         return self._report.of(self._targets[spec].name, self._targets[spec].version)
 
-    def _share(self, work: tuple[str, bool]) -> tuple[bool, float]:
+    def _shares(self, spec: str) -> dict[type[Round], float]:
+        return _SHARES_WITH_SWEEPS if SWEEP in self._targets[spec].operations else _SHARES
+
+    def _share(self, work: _Work) -> tuple[bool, float]:
         """The least goes next."""
-        (spec, is_batch), target = work, self._targets[work[0]]
+        (spec, kind), target = work, self._targets[work[0]]
         is_closing = self._left() < min(_CLOSING_TIMEOUTS * self._plan.timeout, self._plan.budget / 10)
-        part = _BATCH_SHARE_IN_JULIA if target.name == JULIA else _BATCH_SHARE
         busy = sum(1 + time.monotonic() - began for other, began in self._running.values() if other == work)
-        used = (self._spent[work] + busy) / (part if is_batch else 1 - part)
-        if target.is_slow_by_design and not is_batch:  # once it has shown that, its share falls
+        used = (self._spent[work] + busy) / self._shares(spec)[kind]
+        if target.is_slow_by_design and kind is Hunt:  # once it has shown that, its share falls
             used *= (1 + sum(not known.law for known in self._known(spec))) / 2
-        return SUBTYPE not in target.operations if is_batch else is_closing, used
+        return SUBTYPE not in target.operations if kind is Batches else is_closing, used
 
     def _task(self, spec: str) -> Task:
         self._report.rounds += 1
@@ -129,7 +134,7 @@ class Campaign:
         report.families += outcome.families
         report.queries += outcome.queries
         report.compared += outcome.compared
-        report.differed += outcome.differed
+        report.differences += outcome.differences
         report.laws = list(dict.fromkeys([*report.laws, *outcome.laws]))
         report.mended.update(outcome.mended)
         self._has_failed.update([spec] if outcome.findings else [])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from ..queries.families import SUBTYPE, Family
+from ..queries.families import SPECIFICITY, SUBTYPE, Family
 from ..results.findings import WRONG_ANSWER, Finding
 from ..targets.target import ANSWERED, CRASH, REFUSED, TIMEOUT, Target
 from . import breaches, growth, oracles
@@ -41,7 +41,7 @@ def judge(target: Target, family: Family, size: int, expected: bool | None, time
         return verdict("crashes" if reply.status == CRASH else UNSUPPORTED, " ".join(reply.message.split())[:200])
     if not family.is_sized and (symptom := oracles.answer_symptom(target, family, timeout)):
         return verdict("wrong" if symptom.kind == WRONG_ANSWER else "differs", symptom.detail)
-    if family.operation == SUBTYPE and expected is not None and reply.answer != expected:
+    if family.operation in (SUBTYPE, SPECIFICITY) and expected is not None and reply.answer != expected:
         return verdict("differs", f"it says {str(reply.answer).lower()}")
     return verdict(QUICK, f"{reply.seconds * 1000:.3f} ms" + (f" at n={size}" if family.is_sized else ""))
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from ..errors import UsageError
 from ..queries import shapes
 from ..queries.editing import is_well_formed
-from ..queries.families import DISPATCH, EXPLAIN, INTERSECT, SUBTYPE, Family
+from ..queries.families import DISPATCH, EXPLAIN, INTERSECT, SPECIFICITY, SUBTYPE, Family
 from ..queries.templates import walk
-from ..results.findings import identify
+from ..results.findings import Finding, identify
 from ..targets.target import CRASH, SOLVER, TIMEOUT
 from . import strategies
 from .oracles import Symptom
@@ -20,10 +20,11 @@ from .rounds import Group, Round, Task
 
 _ROUND_SECONDS: Final = 3.0
 _SHRINK_SECONDS: Final = 8.0
-_WEIGHTS: Final = {SUBTYPE: 6, INTERSECT: 3, EXPLAIN: 1, DISPATCH: 1}
+_WEIGHTS: Final = {SUBTYPE: 6, INTERSECT: 3, SPECIFICITY: 2, EXPLAIN: 1, DISPATCH: 1}
 # Wrong answers with one cause come in endless variants, and a few show it as well as many.
 _ANSWERS_PER_CAUSE: Final = 2
 _SMALL_FAMILY: Final = 30
+_UNPROVEN: Final = 4
 _TOP_SCORE: Final = 20.0
 
 
@@ -44,7 +45,10 @@ class Hunt(Round):
         operations = [operation for operation in _WEIGHTS if operation in self.target.operations]
         if not operations:
             raise UsageError(f"target {self.target.spec} supports neither `subtype` nor `intersect`")
-        [operation] = self.random.choices(operations, [_WEIGHTS[operation] for operation in operations])
+        # An operation that has shown no blow-up yet gets more of the rounds.
+        blown = {operation for kind, operation, _ in self._found if kind == TIMEOUT}
+        weights = [_WEIGHTS[name] * (_UNPROVEN if blown and name not in blown else 1) for name in operations]
+        [operation] = self.random.choices(operations, weights)
         families: st.SearchStrategy[Family] = strategies.growing(operation)
         if self.random.random() < 0.1:
             families = strategies.small(operation)
@@ -65,10 +69,17 @@ class Hunt(Round):
             symptom = self.reducer.examine(family.fixed_at(self.random.choice([2, 3])))[0]
         if symptom is None:
             return max(0.0, min(score, _TOP_SCORE))
-        if not (self._is_worth_shrinking(symptom) or self._has_new_stack(symptom)):
-            return 0.0
-        self._pursue(symptom)
-        return _TOP_SCORE
+        return _TOP_SCORE if self.follow_up(symptom) else 0.0
+
+    def follow_up(self, symptom: Symptom) -> bool:
+        """Makes a finding of the symptom, if it may be a new one."""
+        if symptom.kind == CRASH and symptom.stack:
+            is_promising = symptom.stack not in self._stacks
+        else:
+            is_promising = self._is_worth_shrinking(symptom) or self._has_new_stack(symptom)
+        if is_promising:
+            self.pursue(symptom)
+        return is_promising
 
     def _is_worth_growing(self, family: Family) -> bool:
         """Where blow-ups abound and each is slow to measure, a small one of each known cause will do."""
@@ -94,16 +105,21 @@ class Hunt(Round):
         stack = self.reducer.stack_of(symptom) if self._stacks and self.random.random() < 0.5 else ()
         return bool(stack) and stack not in self._stacks
 
-    def _pursue(self, symptom: Symptom) -> None:
+    def pursue(self, symptom: Symptom) -> Finding | None:
+        """The finding that the symptom comes down to, new or not. None if it does not stand up."""
         group, plan = _group(symptom), self.plan
         reserve = (2 + len(self.task.versions)) * plan.timeout + 1
         seconds = _SHRINK_SECONDS * max(1, plan.timeout) / (1 if symptom.kind in (TIMEOUT, CRASH) else 4)
         deadline = min(time.monotonic() + seconds, self.deadline - reserve)
         smallest, minimal = self.reducer.smallest(symptom, deadline)
         identity = identify(self.target.name, self.target.version, smallest.kind, shapes.fingerprint(smallest.family))
-        # Half-shrunk, a known failure would pass for a new one.
-        if any(known.id == identity for known in self.task.known) or (not minimal and self._found[group]):
+        same = next((known for known in [*self.task.known, *self.outcome.findings] if known.id == identity), None)
+        # Half-shrunk, a known failure would pass for a new one. A crash is told apart by its cycle.
+        if same or (not minimal and self._found[group] and not smallest.stack):
             self.outcome.repeats[group] += 1
-        elif real := self.reducer.confirmed(smallest):
-            solver = None if self.target.spec == SOLVER else self.worker(SOLVER, overtime=1)
-            self.report(self.reducer.finding(real, minimal, plan.seed, solver))
+            return same
+        if (real := self.reducer.confirmed(smallest)) is None:
+            return None
+        solver = None if self.target.spec == SOLVER else self.worker(SOLVER, overtime=1)
+        self.report(finding := self.reducer.finding(real, minimal, plan.seed, solver))
+        return finding

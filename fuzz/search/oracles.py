@@ -48,13 +48,14 @@ class Symptom:
     # For an answer: what the target said, and the witness or the members that it contradicts itself on.
     evidence: dict[str, Any] = field(default_factory=dict)
     stack: tuple[str, ...] = ()
+    hot: tuple[dict[str, Any], ...] = ()
 
 
 def growth_symptom(family: Family, climb: growth.Climb) -> Symptom | None:
     if climb.while_building:
         family = replace(family, operation=CONSTRUCT)
     if climb.reply.status == CRASH:
-        return Symptom(CRASH, family, climb.size, climb.reply.message, climb)
+        return Symptom(CRASH, family, climb.size, climb.reply.message, climb, stack=climb.reply.stack)
     if climb.steep or climb.reply.status == TIMEOUT:
         return Symptom(TIMEOUT, family, climb.size, climb.reply.message, climb)
     return None
@@ -73,7 +74,7 @@ def confirmed(target: Target, symptom: Symptom, timeout: float, largest: int = 0
         reply = target.ask(symptom.family.at(size), timeout, sample=True)
     if reply.status not in (TIMEOUT, CRASH) or reply.while_building != (symptom.family.operation == CONSTRUCT):
         return None
-    return replace(symptom, kind=reply.status, size=size, detail=reply.message, stack=reply.stack)
+    return replace(symptom, kind=reply.status, size=size, detail=reply.message, stack=reply.stack, hot=reply.hot)
 
 
 def answer_symptom(target: Target, family: Family, timeout: float) -> Symptom | None:

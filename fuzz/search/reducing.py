@@ -13,12 +13,12 @@ import subtyping
 from ..errors import OutOfTime
 from ..queries import shapes
 from ..queries.editing import on_base_types, spelled_out
-from ..queries.families import CONSTRUCT, Family
+from ..queries.families import CONSTRUCT, INTERSECT, SPECIFICITY, SUBTYPE, Family
 from ..queries.folding import rolled
 from ..queries.templates import depth, walk
 from ..results.findings import Finding
 from ..targets.sampling import can_sample
-from ..targets.target import ANSWERED, JULIA, SOLVER, TIMEOUT, Target
+from ..targets.target import ANSWERED, CRASH, JULIA, SOLVER, TIMEOUT, Target
 from . import growth, oracles
 from .oracles import Symptom
 from .shrinking import shrink
@@ -72,6 +72,7 @@ class Reducer:
 
     def smallest(self, symptom: Symptom, deadline: float) -> tuple[Symptom, bool]:
         """The least that keeps the symptom, and whether there was time to finish."""
+        symptom = self._in_the_slow_operation(symptom)
         small, finished = shrink(symptom, self._keeping(symptom), deadline)
         if small.kind == TIMEOUT and not small.family.is_sized and (sized := self.growing([small.family], deadline)):
             small, finished = shrink(sized, self._keeping(sized), deadline)
@@ -79,8 +80,19 @@ class Reducer:
             # The shape is only a guess at the cause. What has another shape and the same stack is the same fault.
             smaller, finished = shrink(small, self._keeping(small, any_shape=True), deadline)
             small = smaller if smaller is small or self.stack_of(smaller) == self.stack_of(small) else small
+        if (inner := self._in_the_slow_operation(small)) is not small:
+            return self.smallest(inner, deadline)
         plainer = map(self._keeping(small), self._plainer(small.family))
         return next(filter(None, plainer), small), finished
+
+    def _in_the_slow_operation(self, symptom: Symptom) -> Symptom:
+        """An intersection and `morespecific` both start with `<:` each way, and that may be where the time goes."""
+        family = replace(symptom.family, operation=SUBTYPE, witness=None)
+        if symptom.kind != TIMEOUT or symptom.family.operation not in (INTERSECT, SPECIFICITY):
+            return symptom
+        ways = [family, family.on([family.right, family.left])] if SUBTYPE in self._target.operations else []
+        inner = (self.examine(way, max(self._largest, symptom.size))[0] for way in ways)
+        return next((found for found in inner if found and found.kind == TIMEOUT), symptom)
 
     def _keeping(self, symptom: Symptom, any_shape: bool = False) -> Callable[[Family], Symptom | None]:
         original, cause = symptom.family, shapes.likely_cause(symptom.family)
@@ -93,6 +105,8 @@ class Reducer:
             smaller = self.examine(family, min(self._largest, 2 * symptom.size + 4))[0]
             self._harmless.update([family] if smaller is None else [])
             same = smaller and (smaller.kind, smaller.family.operation) == (symptom.kind, original.operation)
+            if smaller and smaller.kind == CRASH and smaller.stack != symptom.stack:
+                return None  # another cycle is another fault
             return smaller if same else None
 
         return still_fails
@@ -132,6 +146,8 @@ class Reducer:
             growth=measured,
             evidence=symptom.evidence,
             stack=list(symptom.stack),
+            hot=list(symptom.hot),
+            versioninfo=self._target.versioninfo,
             solver=self._beside(symptom, solver) if solver else None,
         )
 

@@ -63,7 +63,7 @@ class Outcome:
     families: int = 0
     queries: int = 0  # asked and judged
     compared: int = 0  # of those, how many a second engine answered too
-    differed: int = 0
+    differences: Counter[str] = field(default_factory=Counter)  # those on which it differed, by what explains them
     refused: int = 0
     answered: int = 0
     last_refusal: str = ""

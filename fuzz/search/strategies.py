@@ -11,7 +11,7 @@ from typing import Final, TypeVar
 from hypothesis import strategies as st
 
 from ..queries.editing import mentioned, tidied
-from ..queries.families import DISPATCH, INTERSECT, Family
+from ..queries.families import DISPATCH, INTERSECT, SPECIFICITY, Family
 from ..queries.templates import (
     AFTER,
     ANY,
@@ -240,6 +240,11 @@ def growing(draw: st.DrawFn, operation: str) -> Family:
     theirs.inherit_chain(ours)
     if operation == INTERSECT and ours.chance(2):
         left = ours.edited(body, rate)
+    if operation == SPECIFICITY:
+        # Most of the work is on signatures of which neither is below the other.
+        old, new = ours.one_of([(CAT, DOG), (CAT, ROCK), (DOG, CAT), (ROCK, CAT)])
+        right = rewrite(right, lambda part: new if part == old else part)
+        left, right = (side if side.head == "Tuple" else node("Tuple", side) for side in (left, right))
     if ours.chance(4):
         left, right = _with_late_conflict(theirs, left, right)
     return Family(operation, ours.bound(left), theirs.bound(right))

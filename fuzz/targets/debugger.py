@@ -6,6 +6,7 @@ import os
 import queue
 import re
 import shutil
+import subprocess
 import sys
 import threading
 import time
@@ -19,6 +20,7 @@ from ..errors import UsageError
 
 # Reading the symbols of a large library is the slowest thing that gdb is asked to do.
 _PATIENCE_SECONDS: Final = 60.0
+_LEAVING_SECONDS: Final = 10.0
 _SETTINGS: Final = (
     # In all-stop mode gdb interrupts a program with SIGINT, which Julia would take for the user's Ctrl-C.
     "set non-stop on",
@@ -35,6 +37,7 @@ _SETTINGS: Final = (
 )
 _RUNTIME: Final = re.compile(r"/.*/libjulia(?:-internal)?(?:-debug)?\.so[\d.]*$", re.MULTILINE)
 _FIRST_FRAMES: Final = 64
+FAULTS: Final = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGABRT")
 
 
 class Refused(Exception):
@@ -46,6 +49,8 @@ class Frame(NamedTuple):
     address: int
     function: str  # empty if gdb has no symbol there
     in_runtime: bool  # whether it is a function of Julia's C runtime, as far as gdb can tell
+    file: str = ""
+    line: int = 0
 
 
 def gdb_command() -> list[str]:
@@ -55,6 +60,22 @@ def gdb_command() -> list[str]:
     if program is None:
         raise UsageError("there is no `gdb` on PATH; install it, as with `apt-get install gdb` or `dnf install gdb`")
     return [program, "--nx", "--quiet", "--interpreter=mi", "-iex", "set confirm off"]
+
+
+@contextlib.contextmanager
+def started() -> Iterator["Debugger"]:
+    """A gdb of our own. When its input ends, as it also does if we are killed, it lets go of every process."""
+    pipe = subprocess.PIPE
+    gdb = subprocess.Popen(gdb_command(), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True)
+    assert gdb.stdin and gdb.stdout
+    try:
+        yield Debugger(gdb.stdin, gdb.stdout)
+    finally:
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            gdb.stdin.close()
+            gdb.wait(_LEAVING_SECONDS)
+        gdb.kill()
+        gdb.wait()
 
 
 def runtime_of(pid: int) -> str | None:
@@ -67,13 +88,16 @@ def runtime_of(pid: int) -> str | None:
 
 
 class Debugger:
-    """One gdb, which looks into one process at a time."""
+    """One gdb. Each thread of the processes that it is attached to runs or stands by itself."""
 
     def __init__(self, commands: IO[bytes], replies: IO[bytes]) -> None:
         self._commands = commands
         self._records: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._running: dict[str, bool] = {}  # for each thread, by gdb's number
         self._studied: set[str] = set()
+        self._inferiors: dict[int, str] = {}  # gdb's name for each process
+        self._inferior_of: dict[str, str] = {}  # and for that of each thread
+        self.signals: dict[str, str] = {}  # what has stopped a thread, if a signal has
         threading.Thread(target=self._read, args=[replies], daemon=True).start()
         for setting in _SETTINGS:
             with contextlib.suppress(Refused):  # an older gdb lacks some
@@ -95,12 +119,14 @@ class Debugger:
         event, details = record["message"], record["payload"] or {}
         if event == "thread-created":
             self._running[details["id"]] = True
+            self._inferior_of[details["id"]] = details["group-id"]
         elif event == "thread-exited":
             self._running.pop(details["id"], None)
         elif event in ("running", "stopped") and record["type"] == "notify":
             which = details.get("thread-id")
             for thread in self._running.keys() if which == "all" else self._running.keys() & {which}:
                 self._running[thread] = event == "running"
+                self.signals[thread] = details.get("signal-name", "")
         return record
 
     def _until(self, what: str) -> dict[str, Any]:
@@ -119,8 +145,8 @@ class Debugger:
             raise Refused(record["payload"]["msg"])
         return record["payload"] or {}
 
-    def _console(self, command: str) -> None:
-        self._ask(f"-interpreter-exec console {_quoted(command)}")
+    def _console(self, command: str, thread: str = "") -> None:
+        self._ask(f"-interpreter-exec {thread and f'--thread {thread} '}console {_quoted(command)}")
 
     def study(self, library: str) -> None:
         """Reads a library's symbols while nothing is stopped. Each later attach shares them."""
@@ -131,62 +157,90 @@ class Debugger:
                 self._ask(f"-file-exec-and-symbols --thread-group {holder} {_quoted(library)}")
             self._console("inferior 1")
 
-    @contextlib.contextmanager
-    def attached(self, pid: int) -> Iterator[None]:
-        """The process is stopped inside the block, and runs on untouched after it."""
+    def attach(self, pid: int) -> None:
+        """All its threads are stopped afterwards."""
         # A used inferior would keep the last process's program.
-        inferior = self._ask("-add-inferior")["inferior"]
+        self._inferiors[pid] = inferior = self._ask("-add-inferior")["inferior"]
         try:
             self._console(f"inferior {inferior[1:]}")
             self._ask(f"-target-attach {pid}")
-            while any(self._running.values()):
+            while any(self._running[thread] for thread in self._threads_of(pid)):
                 self._until("attaching")
-            self._console(r"sharedlibrary /libjulia\(-internal\)\?\(-debug\)\?\.so\|/libc\.so")
-            yield
         except Refused:
-            self._detach(inferior)
+            self.detach(pid)
             raise
-        self._detach(inferior)
 
-    def _detach(self, inferior: str) -> None:
+    def detach(self, pid: int) -> None:
+        threads, inferior = self._threads_of(pid), self._inferiors.pop(pid)
         with contextlib.suppress(Refused):
-            self._ask("-target-detach")
-        self._running.clear()
+            self._ask(f"-target-detach {inferior}")
+        for thread in threads:
+            self._running.pop(thread, None)
         with contextlib.suppress(Refused):
             self._console("inferior 1")
             self._ask(f"-remove-inferior {inferior}")
 
-    def read_all_symbols(self) -> None:
-        """Lets stacks be followed through Julia's own code and that of packages."""
-        self._console("sharedlibrary /sys[^/]*\\.so\\|/compiled/")
+    def _threads_of(self, pid: int) -> list[str]:
+        return [thread for thread in self._running if self._inferior_of[thread] == self._inferiors[pid]]
 
-    def pause(self) -> None:
-        """Stops every thread. `-exec-interrupt --all` would crash gdb 13."""
-        while running := [thread for thread, runs in self._running.items() if runs]:
-            for thread in running:
-                self._ask(f"-exec-interrupt --thread {thread}")
+    def process_of(self, thread: str) -> int:
+        return next(pid for pid, inferior in self._inferiors.items() if inferior == self._inferior_of[thread])
+
+    def stop_on_faults(self) -> None:
+        """A thread then stands before Julia's handler sees the signal, and gets it when it is resumed."""
+        self._console(f"handle {' '.join(FAULTS)} stop print pass")
+
+    def read_runtime_symbols(self, thread: str) -> None:
+        self._console(r"sharedlibrary /libjulia\(-internal\)\?\(-debug\)\?\.so\|/libc\.so", thread)
+
+    def read_all_symbols(self, thread: str) -> None:
+        """Lets stacks be followed through Julia's own code and that of packages."""
+        self._console("sharedlibrary /sys[^/]*\\.so\\|/compiled/", thread)
+
+    def pause(self, thread: str) -> None:
+        while self._running.get(thread):
+            self._ask(f"-exec-interrupt --thread {thread}")
             with contextlib.suppress(queue.Empty):
-                while any(self._running.values()):
+                while self._running.get(thread):
                     self._next(0.2)
+        if thread not in self._running:
+            raise Refused("the thread has ended")
 
     def resume(self, thread: str) -> None:
-        self._running[thread] = True
-        self._ask(f"-exec-continue --thread {thread}")
+        if self._running.get(thread) is False:
+            self._running[thread] = True
+            self._ask(f"-exec-continue --thread {thread}")
 
-    def threads(self) -> dict[int, str]:
+    def resume_all(self, pid: int) -> None:
+        for thread in self._threads_of(pid):
+            self.resume(thread)
+
+    def stopped(self, seconds: float) -> list[str]:
+        """The threads that stand, after a wait for one."""
+        deadline = time.monotonic() + seconds
+        with contextlib.suppress(queue.Empty):
+            while all(self._running.values()):
+                self._next(deadline - time.monotonic())
+        return [thread for thread, runs in self._running.items() if not runs]
+
+    def threads(self, pid: int) -> dict[int, str]:
         """gdb's number for each thread, by the system's."""
-        rows = self._ask("-thread-info")["threads"]
+        rows = self._ask(f"-list-thread-groups {self._inferiors[pid]}").get("threads", [])
         return {int(re.findall(r"(?:LWP|process) (\d+)", row["target-id"])[0]): row["id"] for row in rows}
 
-    def frames(self, thread: str, whole: bool = False) -> list[Frame]:
-        """A stack, innermost first. Unless `whole`, it may end once it has left the runtime."""
+    def depth(self, thread: str) -> int:
+        return int(self._ask(f"-stack-info-depth --thread {thread}")["depth"])
+
+    def frames_from(self, thread: str, level: int, count: int) -> list[Frame]:
+        rows = self._ask(f"-stack-list-frames --thread {thread} {level} {level + count - 1}")["stack"]
+        return list(map(_frame, rows))
+
+    def frames(self, thread: str) -> list[Frame]:
+        """A stack, innermost first. It may end once it has left the runtime."""
         count = _FIRST_FRAMES
-        while True:
-            rows = self._ask(f"-stack-list-frames --thread {thread}" + ("" if whole else f" 0 {count - 1}"))["stack"]
-            frames = list(map(_frame, rows))
-            if whole or len(frames) < count or not frames[-1].in_runtime:
-                return frames
+        while len(frames := self.frames_from(thread, 0, count)) == count and frames[-1].in_runtime:
             count *= 16
+        return frames
 
     def number(self, expression: str, thread: str, level: int = 0) -> int:
         """The value of a C expression in a frame."""
@@ -201,19 +255,6 @@ class Debugger:
         self._running[thread] = True
         self._ask(f"-exec-finish --thread {thread} --frame {frame.level}")
 
-    def returned(self, seconds: float) -> list[str]:
-        """The threads that have stopped, after a wait for one. They run on."""
-        deadline = time.monotonic() + seconds
-        with contextlib.suppress(queue.Empty):
-            while self._running and all(self._running.values()):
-                self._next(deadline - time.monotonic())
-        if not self._running:
-            raise Refused("the process has ended")
-        stopped = [thread for thread, runs in self._running.items() if not runs]
-        for thread in stopped:
-            self.resume(thread)
-        return stopped
-
 
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
@@ -223,5 +264,11 @@ def _frame(row: dict[str, str]) -> Frame:
     function = "" if row.get("func", "??") == "??" else row["func"]
     in_runtime = "libjulia" in row.get("from", "") or row.get("file", "").endswith((".c", ".h", ".cpp"))
     address = int(row["addr"], 16) if row.get("addr", "").startswith("0x") else 0
-    # The compiler clones functions, and since 1.8 the runtime calls its own `jl_x` by the name `ijl_x`.
-    return Frame(int(row["level"]), address, re.sub(r"^i(?=jl_)|\..*", "", function), in_runtime)
+    return Frame(
+        int(row["level"]), address, plain_name(function), in_runtime, row.get("file", ""), int(row.get("line", 0))
+    )
+
+
+def plain_name(function: str) -> str:
+    """The compiler clones functions, and since 1.8 the runtime calls its own `jl_x` by the name `ijl_x`."""
+    return re.sub(r"^i(?=jl_)|\..*", "", function)

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Final
 
-from ..queries.families import INTERSECT, SUBTYPE
+from ..queries.families import INTERSECT, SPECIFICITY, SUBTYPE
 from .debugger import Frame
 
 EQUAL: Final = "equal"
@@ -14,9 +14,13 @@ ENTRIES: Final = {
     "jl_types_equal": (EQUAL, "a", "b"),
     "jl_subtype_env": (SUBTYPE, "x", "y"),
     "jl_obvious_subtype": (SUBTYPE, "x", "y"),
+    "jl_type_morespecific": (SPECIFICITY, "a", "b"),
+    "jl_method_morespecific": (SPECIFICITY, "ma->sig", "mb->sig"),
+    "jl_type_morespecific_no_subtype": (SPECIFICITY, "a", "b"),
     # These are inside one of the above, and serve where its arguments are optimized away.
     "intersect_all": (INTERSECT, "x", "y"),
     "forall_exists_subtype": (SUBTYPE, "x", "y"),
+    "type_morespecific_": (SPECIFICITY, "a", "b"),
 }
 INFERENCE: Final = "inference"
 ADDING: Final = "adding a method"
@@ -37,11 +41,12 @@ def inference_frame(frames: Sequence[Frame]) -> Frame | None:
 
 def activity(frames: Sequence[Frame], query: Frame) -> str:
     """What Julia was doing that made it ask."""
-    above = frames[query.level + 1 :]
+    above = [frame for frame in frames if frame.level > query.level]
     if inference_frame(above):
         return INFERENCE
     # Beyond the first function of Julia code, a frame only tells how that code was called.
     callers = [frame.function for frame in itertools.takewhile(lambda frame: frame.in_runtime, above)]
     callers = list(itertools.takewhile(lambda name: name not in ("jl_f_issubtype", "jl_f_isa", "jl_apply"), callers))
     found = next((name for name, markers in _ACTIVITIES.items() if not set(markers).isdisjoint(callers)), None)
-    return found or ("matching methods" if "jl_matching_methods" in callers else "a query of the program's own")
+    is_matching = not {"jl_matching_methods", "ml_matches"}.isdisjoint(callers)
+    return found or ("matching methods" if is_matching else "a query of the program's own")

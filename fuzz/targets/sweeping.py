@@ -6,7 +6,7 @@ from typing import Final
 from subtyping.julia.process import Died, TimedOut
 
 from ..queries.families import Query
-from .target import ANSWERED, CRASH, REFUSED, Reply, Target
+from .target import ANSWERED, CRASH, REFUSED, Reply, Target, cycle_in
 
 SWEEP: Final = "sweep"
 _BUILDING_SECONDS: Final = 30.0
@@ -30,7 +30,8 @@ def sweep(
                     target.answered += len(answers)
                     yield answers
                 is_done = position == count * count
-                crash = None if is_done else message.get("crash")
+                if not is_done and "crash" in message:
+                    crash = Reply(CRASH, message=str(message["crash"]), stack=cycle_in(message))
             except (TimedOut, Died):
                 pass
             finally:
@@ -38,7 +39,7 @@ def sweep(
                     target.stop()  # an overflow may have left any state behind
         if crash:
             position += 1
-            yield Reply(CRASH, message=str(crash))
+            yield crash
             continue
         # The worker could not say where it failed, so the rest of that row is asked pair by pair.
         for column in range(position % count, count) if position < count * count else ():

@@ -15,7 +15,7 @@ from subtyping.julia.process import Died, Launch, Process, TimedOut
 
 from ..errors import OutOfTime, UsageError
 from ..queries.families import SUBTYPE, Query
-from .sampling import Sampler
+from .sampling import Sampler, cycle
 
 PROTOCOL: Final = 1
 SOLVER: Final = "solver"
@@ -45,7 +45,8 @@ class Reply:
     while_building: bool = False
     message: str = ""
     selected: tuple[int, ...] = ()  # for `dispatch` and `select`
-    stack: tuple[str, ...] = ()
+    stack: tuple[str, ...] = ()  # the functions that recur in a hang or an overflow
+    hot: tuple[dict[str, Any], ...] = ()
 
 
 # For each operation, a row of answers for each type against all: "1", "0", or "?" for none.
@@ -77,7 +78,7 @@ class Target:
         self.is_slow_by_design = False
         self.sampler = Sampler()
         self.deadline = math.inf  # on the monotonic clock
-        self.name = self.version = ""
+        self.name = self.version = self.versioninfo = ""
         self.operations: tuple[str, ...] = ()
         self.queries = self.answered = self.refused = self._served = 0
         self.last_refusal = ""
@@ -130,6 +131,7 @@ class Target:
             program, *rest = self.launch.command
             self.launch = self.launch._replace(command=[program, "-O0", "--inline=no", *rest])
         self.name_build(self._build)
+        self.versioninfo = str(hello.get("versioninfo", ""))
         self.operations, self._served = tuple(map(str, operations)), 0
         self.is_slow_by_design = hello.get("slow_by_design") is True
         return self._worker
@@ -157,7 +159,7 @@ class Target:
         """For a query that takes a tenth of a second, which saves the restart after a timeout."""
         worker = self.send(vars(query))
         time.sleep(_LOOK_AFTER_SECONDS)
-        stack = self.sampler.stack_of(worker.pid)
+        stack = self.sampler.sample(worker.pid).stack
         self._reply_from(worker, timeout, False)
         return stack
 
@@ -180,7 +182,8 @@ class Target:
             is_late = time.monotonic() >= self.deadline
             reply = Reply(TIMEOUT, seconds=timeout, while_building=built is None, message=f"no answer in {timeout:g} s")
             try:
-                reply = replace(reply, stack=self.sampler.stack_of(worker.pid)) if sample and not is_late else reply
+                if sample and not is_late:
+                    reply = replace(reply, **self.sampler.sample(worker.pid, with_shares=True)._asdict())
             finally:
                 self.stop()
             if is_late:
@@ -217,7 +220,12 @@ class Target:
 def builds_of(targets: Sequence[Target]) -> dict[str, str]:
     """For each of these started targets, what tells it from the others of its name and version, if there are any."""
     labels = [(target.name, target.version) for target in targets]
-    return {t.spec: (t.spec.partition("=")[2] or t.spec) * (labels.count((t.name, t.version)) > 1) for t in targets}
+    twins = {t.spec for t in targets if labels.count((t.name, t.version)) > 1}
+    return {t.spec: (t.spec.partition("=")[2] or t.spec) if t.spec in twins else "" for t in targets}
+
+
+def cycle_in(message: dict[str, Any]) -> tuple[str, ...]:
+    return cycle(map(str, message["stack"])) if isinstance(message.get("stack"), list) else ()
 
 
 def _seconds(given: object, otherwise: float) -> float:
@@ -228,7 +236,8 @@ def _reply(message: dict[str, Any], built: float | None, elapsed: float) -> Repl
     seconds = _seconds(message.get("seconds"), elapsed)
     for key, status in ("error", REFUSED), ("crash", CRASH), ("undecided", TIMEOUT):
         if key in message:
-            return Reply(status, seconds=seconds, while_building=built is None, message=str(message[key]))
+            reply = Reply(status, seconds=seconds, while_building=built is None, message=str(message[key]))
+            return replace(reply, stack=cycle_in(message))
     answer, steps, keeps = message.get("answer"), message.get("steps"), message.get("keeps_witness")
     selected = message.get("selected")
     if not isinstance(answer, bool):

@@ -6,7 +6,6 @@ The debug information says where each field lies, which differs from version to 
 
 import contextlib
 import os
-from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from ..targets.debugger import Debugger, Refused
@@ -15,6 +14,8 @@ WORD: Final = 8
 # Since 1.10 the header of a common object holds a small index in place of the address of its type.
 _SMALL_TAGS: Final = 64 << 4
 _LONGEST_NAME: Final = 1024
+_ADDRESSES: Final = range(1 << 20, 1 << 48, WORD)
+_STACK_BYTES: Final = 1 << 16
 # The frames that hold the method are right above the query's.
 _SEARCHED_BYTES: Final = 1 << 14
 # What holds a method during a search of a table: its struct, and the field.
@@ -30,24 +31,27 @@ class Method(NamedTuple):
     file: str
     line: int
 
+    def __str__(self) -> str:
+        return f"{self.name} at {self.file}:{self.line}"
+
 
 class Heap:
-    def __init__(self, debugger: Debugger, thread: str, level: int, memory: int) -> None:
-        """`level` is that of a frame of the runtime, in which its structs are known."""
-        self._debugger, self._thread, self._level, self._memory = debugger, thread, level, memory
-        self._known: dict[str, int] = {}
+    """Of one process. `thread` must be one of its threads that stands."""
 
-    @classmethod
-    @contextlib.contextmanager
-    def of(cls, debugger: Debugger, pid: int, thread: str, level: int) -> Iterator["Heap"]:
-        with open(f"/proc/{pid}/mem", "rb", 0) as memory:
-            yield cls(debugger, thread, level, memory.fileno())
+    def __init__(self, debugger: Debugger, pid: int, thread: str) -> None:
+        self._debugger, self.thread = debugger, thread
+        self._memory = open(f"/proc/{pid}/mem", "rb", 0)  # noqa: SIM115
+        self._known: dict[str, int] = {}
+        self._names: dict[int, str] = {}
+
+    def close(self) -> None:
+        self._memory.close()
 
     def evaluate(self, *spellings: str) -> int:
         """The first of these C expressions that this version of Julia has."""
         if spellings[0] not in self._known:
             try:
-                self._known[spellings[0]] = self._debugger.number(spellings[0], self._thread, self._level)
+                self._known[spellings[0]] = self._debugger.number(spellings[0], self.thread)
             except Refused:
                 if not spellings[1:]:
                     raise
@@ -56,7 +60,7 @@ class Heap:
 
     def bytes(self, address: int, count: int) -> bytes:
         try:
-            return os.pread(self._memory, count, address)
+            return os.pread(self._memory.fileno(), count, address)
         except (OSError, OverflowError):
             raise Refused(f"there is no memory at {address:#x}") from None
 
@@ -80,7 +84,10 @@ class Heap:
         return self.word(self.evaluate("&ijl_small_typeof", "&small_typeof") + tag) if tag < _SMALL_TAGS else tag
 
     def name_of(self, datatype: int) -> str:
-        return self.symbol(self.field(self.field(datatype, "jl_datatype_t", "name"), "jl_typename_t", "name"))
+        key = self.field(datatype, "jl_datatype_t", "name")
+        if key not in self._names:
+            self._names[key] = self.symbol(self.field(key, "jl_typename_t", "name"))
+        return self._names[key]
 
     def kind(self, address: int) -> str:
         """The name of an object's type."""
@@ -100,18 +107,27 @@ class Heap:
     def method_in(self, address: int) -> int | None:
         """The method that an object is or holds. The address may be anything."""
         with contextlib.suppress(Refused):
-            if (kind := self.kind(address)) in _HOLDERS:
+            if (kind := self.kind(address)) == "InferenceState":
+                return self.method_in(self.word(address))  # its first field is the method instance
+            if kind in _HOLDERS:
                 address = self.field(address, *_HOLDERS[kind])
                 kind = self.kind(address)
             return address if kind == "Method" else None
         return None
 
-    def methods_on_stack(self, start: int) -> dict[int, Method]:
-        """The methods that the stack refers to from `start` up, by their signatures.
+    def objects_on_stack(self, start: int, count: int) -> list[int]:
+        """What may be the address of an object, from `start` up.
 
         Variables are often optimized away, but what they held is still in some frame.
         """
-        stack = self.bytes(start, _SEARCHED_BYTES)
+        stack = self.bytes(start, count)
         words = dict.fromkeys(memoryview(stack[: len(stack) // WORD * WORD]).cast("Q"))
-        found = filter(None, (self.method_in(word) for word in reversed(words) if word and not word % WORD))
+        return [word for word in words if word in _ADDRESSES and abs(word - start) > _STACK_BYTES]
+
+    def methods_on_stack(self, start: int) -> dict[int, Method]:
+        """By their signatures."""
+        found = filter(None, map(self.method_in, reversed(self.objects_on_stack(start, _SEARCHED_BYTES))))
         return {self.field(method, "jl_method_t", "sig"): self.method(method) for method in found}
+
+    def is_julias(self, method: int) -> bool:
+        return self.module_path(self.field(method, "jl_method_t", "module"))[0] in ("Base", "Core")

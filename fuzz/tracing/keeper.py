@@ -43,16 +43,19 @@ def _keep(command: list[str], orders: int, news: int) -> None:
     # A handler, unlike SIG_IGN, is not passed on to the program.
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT:
         signal.signal(number, lambda *_: None)
-    os.write(news, b"%d\n" % os.getpid())
-    if not os.read(orders, 1):
-        return
+
+    def await_gdb() -> None:
+        """In the program's process, before it becomes the program."""
+        os.write(news, b"%d\n" % os.getpid())
+        if not os.read(orders, 1):
+            os._exit(0)
 
     def await_the_end() -> None:
         os.read(orders, 1)
         _kill_descendants()
 
     try:
-        program = subprocess.Popen(command)
+        program = subprocess.Popen(command, preexec_fn=await_gdb)
     except OSError as error:
         os.write(news, f"{error.strerror}\n".encode())
         return

@@ -30,8 +30,13 @@ class Remedy(NamedTuple):
     seconds: float
 
 
-def remedies(target: Target, family: Family, sides: dict[str, bool]) -> Iterator[Remedy]:
-    """The quick rewrites of a slow query. `sides` has those to rewrite, each with whether it is a signature."""
+def remedies(
+    target: Target, family: Family, sides: dict[str, bool], limit: float = _QUICK_SECONDS, untie: bool = False
+) -> Iterator[Remedy]:
+    """The rewrites that are answered within `limit`. `sides` has those to rewrite, each with whether it is a signature.
+
+    An overflow comes of a variable that ties arguments together, so `untie` also tries to cut each such tie.
+    """
     parse = universe_of(family.universe, family.declarations).parse
 
     def join(members: tuple[Node, ...]) -> Node:
@@ -44,7 +49,7 @@ def remedies(target: Target, family: Family, sides: dict[str, bool]) -> Iterator
     for side, is_signature in sides.items():
         original = tidied(spelled_out(getattr(family, side)))
         tried = {original}
-        for change, rewritten in _rewrites(original, join):
+        for change, rewritten in [*_rewrites(original, join), *(_untied(original, is_signature) if untie else ())]:
             if (tree := tidied(rewritten)) in tried or tree == ANY:
                 continue
             tried.add(tree)
@@ -60,7 +65,7 @@ def remedies(target: Target, family: Family, sides: dict[str, bool]) -> Iterator
             pair = {"left": family.left, "right": family.right} | pair | {side: tree}
             reply = target.ask(replace(family, left=pair["left"], right=pair["right"]).at(1), _QUICK_SECONDS)
             seconds = reply.seconds + reply.build_seconds * (family.operation == CONSTRUCT)
-            if reply.status == ANSWERED and seconds < _QUICK_SECONDS:
+            if reply.status == ANSWERED and seconds < limit:
                 yield Remedy(side, change, as_method(new) if is_signature else str(tree), equivalent, seconds)
 
 
@@ -71,6 +76,19 @@ def _rewrites(tree: Node, join: Callable[[tuple[Node, ...]], Node]) -> Iterator[
     yield "widen each union", _in_covariant_places(dropped, lambda part: _widened(part, join))
     yield "a shorter tuple", _in_covariant_places(dropped, _shortened)
     yield "less nesting", _in_covariant_places(dropped, _flattened)
+
+
+def _untied(tree: Node, is_signature: bool) -> Iterator[tuple[str, Node]]:
+    """Each argument in turn gets variables of its own."""
+    body, binders = _binders(tree)
+    for position, element in enumerate(body.parts if body.head == "Tuple" else ()):
+        if element.head != "Vararg" and any(part.head in binders for part in walk(element)):
+            own = _without_single_uses(tidied(node(WHERE, node("Tuple", element), *binders.values())))
+            inner, left = _binders(tidied(own))
+            apart = node(WHERE, inner.parts[0], *left.values())
+            row = node("Tuple", *body.parts[:position], tidied(apart), *body.parts[position + 1 :])
+            place = f"argument {position}" if is_signature else f"element {position + 1}"
+            yield f"untie {place} from the others", node(WHERE, row, *binders.values())
 
 
 def _binders(tree: Node) -> tuple[Node, dict[str, Node]]:

@@ -39,6 +39,18 @@ class Speller:
         tree, size = self._closed(address)
         return tree if size <= _LARGEST_TREE else None
 
+    def outline(self, address: int) -> tuple[str, int]:
+        """Its outer levels, and how many names it has when it is written out."""
+
+        def cut(tree: Node, levels: int) -> Node:
+            if not tree.children or tree.head in (WHERE, BINDER):
+                return cut(tree.parts[0], levels) if tree.head == WHERE else tree
+            parts = [cut(part, levels - 1) for part in tree.parts[:3]] if levels else []
+            return Node(tree.head, (*parts, Node("…")) if len(parts) < len(tree.parts) else tuple(parts))
+
+        tree, size = self._closed(address)
+        return str(cut(tree, 2)), size
+
     def text(self, address: int) -> str:
         if tree := self.tree(address):
             return str(tree)

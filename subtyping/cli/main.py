@@ -122,7 +122,7 @@ def _run(words: list[str], options: _Options) -> int:
             statuses.add(_status(answer))
             records.append({"line": line} | answer.record)
             if not options.json:
-                is_call = not answer.record.keys().isdisjoint(["dispatch", "methods"])
+                is_call = not answer.record.keys().isdisjoint(["dispatch", "methods", "activity"])
                 _show(answer, options.explain or is_call or answer.record.get("exact") is False)
         else:
             statuses.add(status_of(outcome))

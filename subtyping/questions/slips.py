@@ -106,9 +106,9 @@ class ValueInUnion(Reference):
 
     _has_met_union = False
 
-    def members(self, term: Term, place: Place) -> Iterator[Term]:
+    def members(self, term: Term, place: Place, right: Term | None = None) -> Iterator[Term]:
         self._has_met_union |= type(term) is Union and not place.level
-        return super().members(term, place)
+        return super().members(term, place, right)
 
     def same(self, left: Term, right: Term, environment: Environment) -> Proofs:
         is_taken = (

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class ScriptQuery(NamedTuple):
     line: int
-    operation: str  # `subtype`, `intersect`, or `method` for a signature that is defined, which is both sides
+    operation: str  # `subtype`, `intersect`, `specificity`, or `method`, whose signature is both sides
     left: Term
     right: Term
 
@@ -38,6 +38,9 @@ def script_queries(text: str, *, universe: Universe | None = None, methods: bool
             )
             asked += [query for answer in self.results.values() for query in answer.record["asked"]]
             return plain(True)._replace(record={"asked": asked})
+
+        def more_specific(self, left: Term, right: Term) -> Answer:
+            return plain(True)._replace(record={"asked": [("specificity", left, right)]})
 
         def meet(self, left: Term, right: Term) -> Term:
             self.results[ANY] = plain(True)._replace(record={"asked": [("intersect", left, right)]})

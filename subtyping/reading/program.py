@@ -11,6 +11,7 @@ from ..files import read_text, without_decoration
 from ..limits import MAX_REPEATED_INCLUDES
 from ..questions.answers import Answer
 from ..questions.pasted_errors import answer_report
+from ..questions.stack_traces import answer_trace, traces_in
 from ..relation.budget import Budget
 from ..syntax.aliases import aliases_in
 from ..syntax.source import ParseError
@@ -63,6 +64,9 @@ class Program(Reader):
 
     def _pasted(self, start: int, stop: int) -> None:
         line, text = self.source.line_at(start), self.source.code[start:stop].decode("utf-8", "replace")
+        if "MethodError" not in text and traces_in(text):
+            self.outcomes.append((line, answer_trace(text)))
+            return
         try:
             outcome: Outcome = from_text(
                 text, lambda: answer_report(text, line, self.names.scope, self.universe, self.functions)

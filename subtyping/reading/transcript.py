@@ -3,6 +3,7 @@
 import re
 from typing import Final, NamedTuple
 
+from ..questions.stack_traces import traces_in
 from .recovery import Scanner
 
 _PROMPT: Final = re.compile(rb"[ \t]*julia>")
@@ -13,6 +14,7 @@ _BOUNDARY: Final = re.compile(rb"^(?:%b|%b)" % (_PROMPT.pattern, _FENCE.pattern)
 _REPORT: Final = re.compile(rb"^[ \t#]*(?:(?:ERROR: *)?(?:LoadError: *)*MethodError:|Ambiguity #\d+)", re.MULTILINE)
 # Every boundary and report has one of these, and they are far quicker to look for.
 _MARKS: Final = (b"julia>", b"```", b"~~~", b"MethodError:", b"Ambiguity #")
+_IN_A_TRACE: Final = re.compile(rb"\.c(?:pp)?:\d|libjulia")
 _QUOTED: Final = re.compile(rb'""".*?"""|#=.*?=#', re.DOTALL)
 # Before the first prompt there may be code, or the shell's and Julia's greetings.
 _CODE: Final = re.compile(
@@ -32,8 +34,18 @@ def _line_end(source: bytes, position: int) -> int:
 
 
 def pieces(source: bytes) -> Pieces:
-    # A docstring may hold prompts and fences of its own.
+    # A docstring may hold prompts, fences and stack traces of its own.
     bare = _QUOTED.sub(lambda quoted: b"." * len(quoted[0]), source)
+    # Latin-1 keeps each byte in its place.
+    traces = traces_in(bare.decode("latin-1")) if _IN_A_TRACE.search(bare) else []
+    code, reports = _code_and_errors(source, bare)
+    for start, stop in traces:
+        around = [part for low, high in code for part in ((low, min(high, start)), (max(low, stop), high))]
+        code = [(low, high) for low, high in around if low < high]
+    return Pieces(code, sorted(reports + traces))
+
+
+def _code_and_errors(source: bytes, bare: bytes) -> Pieces:
     if not any(mark in bare for mark in _MARKS):
         return Pieces([(0, len(source))], [])
     boundaries = list(_BOUNDARY.finditer(bare))

@@ -1,7 +1,7 @@
 """The reference engine: the rules of subtyping, one case each, with plain backtracking.
 
-It is the specification, and the oracle for the solver. It tries every combination of left unions
-and remembers nothing, so it is exponential on purpose.
+It is the specification, and the oracle for the solver. It tries every combination of the left unions that a
+variable or a choice ties together, and remembers nothing. So it is exponential on purpose, much where Julia is.
 
 `left <: right` holds if for every union-free member of `left` there is a proof. A proof picks a
 member of each right union that it meets, and gathers bounds on the right side's variables; every
@@ -77,35 +77,45 @@ class Reference(Meter):
 
     def holds(self, left: Term, right: Term) -> bool:
         """With no right variable in scope, each member of the left has a proof of its own."""
-        if left is right:
+        if left is right or right is ANY:
             return True
         place = Place(max(left.level, right.level))
-        return all(next(self.below(member, right, place, {}), None) is not None for member in self.members(left, place))
+        proofs = (next(self.below(member, right, place, {}), None) for member in self.members(left, place, right))
+        return all(proof is not None for proof in proofs)
 
     def equal(self, left: Term, right: Term) -> bool:
         return self.holds(left, right) and self.holds(right, left)
 
-    def members(self, term: Term, place: Place) -> Iterator[Term]:
-        """Splits the unions in covariant position, those in a variable's upper bound included."""
+    def members(self, term: Term, place: Place, right: Term | None = None) -> Iterator[Term]:
+        """Splits the unions in covariant position, those in a variable's upper bound included.
+
+        An element that `right` meets with no variable on either side is a question of its own, and stays whole.
+        """
         self.spend()
         if not term.flags & CHOICES:
             yield term
         elif type(term) is Union:
             for member in term.parts:
-                yield from self.members(member, place)
+                yield from self.members(member, place, right)
         elif type(term) is Where:
-            yield from self.members(self.open(term, RIGID, place)[1], place)
+            yield from self.members(self.open(term, RIGID, place)[1], place, right)
         elif type(term) is Var:
             for member in self.members(term.upper, place):
                 yield rules.narrowed(term, member)
         elif type(term) is Tuple:
-            for elements in self.combinations(term.elements, place):
+            for elements in self.combinations(term.elements, place, right):
                 yield intern.tuple_(elements, term.tail, term.length)
 
-    def combinations(self, elements: tuple[Term, ...], place: Place) -> Iterator[tuple[Term, ...]]:
+    def combinations(self, elements: tuple[Term, ...], place: Place, right: Term | None) -> Iterator[tuple[Term, ...]]:
         """One member of each element, in every way. `itertools.product` would list all members of each first."""
+
+        def members_at(position: int) -> Iterator[Term]:
+            element, other = elements[position], _element_at(right, position)
+            is_apart = other is not None and not (element.variables or other.variables or other.loose)
+            return iter([element]) if is_apart else self.members(element, place, other)
+
         chosen: list[Term] = []
-        remaining = [self.members(elements[0], place)]
+        remaining = [members_at(0)]
         while remaining:
             member = next(remaining[-1], None)
             del chosen[len(remaining) - 1 :]
@@ -116,14 +126,14 @@ class Reference(Meter):
                 yield (*chosen, member)
             else:
                 chosen.append(member)
-                remaining.append(self.members(elements[len(remaining)], place))
+                remaining.append(members_at(len(remaining)))
 
     def every_member(self, left: Term, right: Term, place: Place, environment: Environment) -> Proofs:
         """Inside a parameter, a bound or a Vararg, one environment must serve all members."""
         if left is right:
             yield environment
         elif (left.flags | right.flags) & UNKNOWN:
-            goals = (partial(self.below, member, right, place) for member in self.members(left, place))
+            goals = (partial(self.below, member, right, place) for member in self.members(left, place, right))
             yield from all_of(goals, environment)
         elif self.holds(left, right):
             yield environment
@@ -183,7 +193,11 @@ class Reference(Meter):
             return
         self.spend(len(alignment.fixed) // COPIES_PER_STEP)
         goals: list[Goal] = [
-            partial(self.below, *pair, place._replace(path=(*place.path, position)))
+            partial(
+                self.every_member if pair[0].flags & CHOICES else self.below,
+                *pair,
+                place._replace(path=(*place.path, position)),
+            )
             for position, pair in enumerate(alignment.fixed)
         ]
         inside = Place(place.level + 1, (*place.path, "tail"), place.varargs | 2 << place.level)
@@ -255,6 +269,15 @@ class Reference(Meter):
         """A variable that no other part of this query has: the step count never repeats."""
         self.spend()
         return intern.variable(name, lower, upper, usage, role, place.level, self.steps)
+
+
+def _element_at(term: Term | None, position: int) -> Term | None:
+    """Of a tuple type, under any `where`s."""
+    while type(term) is Where:
+        term = term.body
+    if type(term) is not Tuple:
+        return None
+    return term.elements[position] if position < len(term.elements) else term.tail
 
 
 def _is_flexible(term: Term) -> bool:

@@ -168,8 +168,28 @@ function answer(output, line::String)
     try
         Base.invokelatest(work, output, request, names_for(output, request["declarations"], line))
     catch failure
-        say(output, Base.invokelatest(described, failure)::String)
+        cycle = failure isa StackOverflowError ? recurring(output, catch_backtrace()) : ""
+        say(output, string(Base.invokelatest(described, failure)::String, ", \"stack\": [", cycle, "]"))
     end
+end
+
+# The functions of the cycle that overflowed the stack, as JSON strings. The innermost frames are no part of it.
+function recurring(output, frames)
+    say(output, "\"loading\": true")  # reading the symbols is no query's time
+    window, names = frames[min(end, 300):min(end, 1500)], String[]
+    for address in unique(window)
+        address isa Ptr && count(other -> other === address, window) > 1 || continue
+        name = String(ccall(:jl_lookup_code_address, Any, (Ptr{Cvoid}, Cint), address - 1, false)[end][1])
+        name in names || push!(names, name)
+    end
+    join(String[quoted(name) for name in names], ", ")
+end
+
+# What `versioninfo()` says of the build. That function takes a second to load, and shows the environment's variables.
+function version_info()
+    git = Base.GIT_VERSION_INFO
+    string("Julia Version ", VERSION, "\nCommit ", git.commit_short, " (", git.date_string, ")\nPlatform Info:\n  OS: ",
+        Sys.KERNEL, " (", Sys.MACHINE, ")\n  WORD_SIZE: ", Sys.WORD_SIZE, "\n  LLVM: libLLVM-", Base.libllvm_version, " (", Sys.CPU_NAME, ")")
 end
 
 function described(failure)
@@ -185,6 +205,7 @@ function warm_up()
         request["operation"] = operation
         work(IOBuffer(), request, Names(Base))
     end
+    IS_PRECOMPILED && (recurring(IOBuffer(), repeat(backtrace(), 40)); version_info())
     for compiled in (IS_PRECOMPILED ? Any[select, names_for, load_libraries, answer, described, serve, Building.declare] : Any[])
         foreach(m -> precompile(m.sig), methods(compiled))
     end
@@ -195,7 +216,7 @@ function serve(input, output)
     Sys.islinux() && ccall(:prctl, Cint, (Cint, Culong...), 0x59616d61, Culong(ccall(:getppid, Cint, ())))
     IS_PRECOMPILED || warm_up()  # so that no query is charged for compiling
     operations = "[\"subtype\", \"intersect\", \"construct\", \"specificity\", \"select\", \"batch\", \"sweep\"]"
-    say(output, "\"protocol\": 1, \"name\": \"julia\", \"version\": \"$VERSION\", \"operations\": $operations")
+    say(output, "\"protocol\": 1, \"name\": \"julia\", \"version\": \"$VERSION\", \"operations\": $operations, \"versioninfo\": $(quoted(version_info()))")
     while (line = readline(input)::String) != ""
         answer(output, line)
     end
