@@ -71,12 +71,19 @@ def operands(debugger: Debugger, heap: Heap, frames: list[Frame]) -> Operands | 
             operation, *names = stacks.ENTRIES[entry.function]
             left, right = (debugger.number(name, heap.thread, entry.level) for name in names)
             methods = heap.methods_on_stack(debugger.number("$sp", heap.thread, entries[0].level) - _SAVED_REGISTERS)
+            if operation == SPECIFICITY and not {left, right} & methods.keys():
+                # Its outer calls leave no frames, so these are only parts of the two signatures.
+                left, right = (_signature_with(heap, part, methods) for part in (left, right))
             activity = stacks.activity(frames, entries[0])
             # A call stands on the left, and so does a method that is being added.
             sides = {"left": left, "right": right} if activity == stacks.ADDING else {"right": right, "left": left}
             blamed = {side: methods[address] for side, address in sides.items() if address in methods}
             return Operands(operation, activity, left, right, blamed)
     return None
+
+
+def _signature_with(heap: Heap, part: int, methods: dict[int, Method]) -> int:
+    return next((signature for signature in methods if Speller(heap).mentions(signature, part)), part)
 
 
 def spelled(heap: Heap, query: Operands) -> Hang:

@@ -39,6 +39,11 @@ class Speller:
         tree, size = self._closed(address)
         return tree if size <= _LARGEST_TREE else None
 
+    def mentions(self, whole: int, part: int) -> bool:
+        """For a speller that has read nothing else."""
+        self._type(whole)
+        return part in self._read
+
     def outline(self, address: int) -> tuple[str, int]:
         """Its outer levels, and how many names it has when it is written out."""
 

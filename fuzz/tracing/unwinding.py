@@ -26,7 +26,7 @@ _LARGEST_FRAME: Final = 1 << 20
 _FUNCTION: Final = 2  # ELF's STT_FUNC
 _JUST_COMPILED: Final = Call("(compiled in this run)", True)
 _JULIA_SYMBOL: Final = re.compile(r"(?:julia|jfptr|japi\d|j1?)_(?:YY\.)?(.+?)(?:YY\.\d+)?_\d+(?:\..*)?")
-_MAPPING: Final = re.compile(r"^(\w+)-(\w+) ..(.). \w+ \S+ \d+ +(/(?!memfd).*\S)$", re.MULTILINE)
+_MAPPING: Final = re.compile(r"^(\w+)-(\w+) ..(.). (\w+) \S+ \d+ +(/(?!memfd).*\S)$", re.MULTILINE)
 
 
 class Stack(NamedTuple):
@@ -64,8 +64,10 @@ def code_in(pid: int) -> list[tuple[int, int, int, str]]:
     """For the code of each library: where it starts and ends, where the library starts, and its file."""
     bases: dict[str, int] = {}
     found = []
-    for start, stop, mode, path in _MAPPING.findall(os.fsdecode(Path(f"/proc/{pid}/maps").read_bytes())):
-        bases.setdefault(path, int(start, 16))
+    for start, stop, mode, offset, path in _MAPPING.findall(os.fsdecode(Path(f"/proc/{pid}/maps").read_bytes())):
+        # Julia maps a library a second time, to read its symbols for a stack trace.
+        if path not in bases or not int(offset, 16):
+            bases[path] = int(start, 16)
         found += [(int(start, 16), int(stop, 16), bases[path], path)] if mode == "x" else []
     return found
 
@@ -75,7 +77,11 @@ def _call_in(path: str, offset: int) -> Call:
     if (place := bisect.bisect(starts, offset) - 1) < 0:
         return Call(Path(path).name, False)
     name = names[place]
-    return Call(match[1], True) if (match := _JULIA_SYMBOL.fullmatch(name)) else Call(plain_name(name), False)
+    return (
+        Call(match[1].replace("NOT.", "!"), True)
+        if (match := _JULIA_SYMBOL.fullmatch(name))
+        else Call(plain_name(name), False)
+    )
 
 
 @cache

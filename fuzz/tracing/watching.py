@@ -181,7 +181,8 @@ class Watch:
         if frames:
             self._follow(process, thread, number, frames)
         self._debugger.resume(number)
-        return stood
+        # Queries that take long but end often grow longer, and the next should be timed from its start.
+        return stood if time.monotonic() - began - stood < _LONGEST_PAUSE / 2 else 0.0
 
     def _follow(self, process: psutil.Process, thread: int, number: str, frames: list[Frame]) -> None:
         """Counts the thread's own time, so that neither a busy machine nor gdb makes a query look slow."""

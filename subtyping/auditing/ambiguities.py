@@ -9,15 +9,21 @@ from ..dispatch.buildable import buildable
 from ..dispatch.indexed import with_engine
 from ..dispatch.methods import Method
 from ..dispatch.table import MethodTable
+from ..errors import InvalidType
 from ..intersection.general.widening import Widener
 from ..intersection.intersector import Intersector
 from ..solver import narrow_scopes
-from ..syntax.signatures import as_method
+from ..syntax.universe import Universe
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders, rename, subterms
-from ..terms.build import make_union
-from ..terms.nodes import Term, Value, Var
+from ..terms.build import make_variable
+from ..terms.builtins import is_type_of_type
+from ..terms.nodes import Term, Tuple, Value, Var
+from ..terms.substitution import Substitution
+from .changes import harm_of
 from .findings import Ambiguous
+from .ownership import without_keywords
+from .tables import AMBIGUOUS, selected
 
 # Julia is asked about this many examples of one pair.
 _TRIES: Final = 4
@@ -106,18 +112,67 @@ def described(
 ) -> Ambiguous | None:
     """None if Julia is at hand, and neither confirms a call nor reports the pair itself."""
     found = Ambiguous((first.value, second.value), missed_by_test=None if test_finds is None else not test_finds)
-    found.example = next(
+    found.example = call = next(
         (call for call in _examples(table, first, second) if not julia or julia.is_ambiguous(call)), None
     )
-    found.confirmed = bool(found.example) if julia else None
+    found.confirmed = bool(call) if julia else None
     if found.confirmed is False and not test_finds:
         return None
-    call = found.example
-    offers = filter(None, (_fix(table, first, second, is_exact) for is_exact in (True, False)))
-    offers = filter(lambda new: _may_be_written(new, is_built_by_julia=bool(julia and call)), offers)
-    if fixes := next(
-        (new for new in offers if not (julia and call) or any(julia.would_take(s, call) for s in new)), None
-    ):
-        found.fix = make_union(fixes)
-        found.definitions = [as_method(fix) + ' = error("not implemented")' for fix in fixes]
+    # The twin of a method with keywords gets the fix of that method.
+    for is_exact in () if without_keywords(first.signature) else (True, False):
+        fixes = _fix(table, first, second, is_exact)
+        if not fixes or not _may_be_written(fixes, is_built_by_julia=bool(julia and call)):
+            continue
+        is_winner = not (julia and call) or any(julia.would_take(signature, call) for signature in fixes)
+        if is_winner and all(_is_only_ambiguous(table, signature) for signature in fixes) and not harm_of(table, fixes):
+            found.fixes = fixes
+            break
     return found
+
+
+def _is_only_ambiguous(table: MethodTable, signature: Term) -> bool:
+    """Whether two methods take all of its calls, and none wins them all. A search for harm could miss a call."""
+    return selected(table, signature) == AMBIGUOUS
+
+
+def narrowed(table: MethodTable, method: Method, rivals: list[Method]) -> Term | None:
+    """The signature with a bound on one argument that has none, such as `io::IO`, if that ends every ambiguity."""
+    variables, body = open_binders(method.signature)
+    if type(body) is not Tuple or table.universe is None or without_keywords(method.signature):
+        return None
+    for place, slot in enumerate(body.elements):
+        free = slot.parts[0] if is_type_of_type(slot) else slot
+        theirs = [row[place] for rival in rivals if len(row := intern.core(rival.signature).parts) > place]
+        bounds = [bound for bound in theirs if not bound.loose and bound is not intern.ANY and free is slot]
+        # No rival says what the body needs of a type, but a conversion is most often to a number.
+        for bound in sorted(set(bounds), key=bounds.count, reverse=True)[:3] or _number(table.universe):
+            if type(free) is Var and free.upper is intern.ANY and free.lower is intern.BOTTOM:
+                new = make_variable(free.name, upper=bound)
+                tighter = close_binders(
+                    [new if v is free else v for v in variables], Substitution({free: new}).of(body)
+                )
+            elif slot is intern.ANY and bounds:
+                row = (*body.elements[:place], bound, *body.elements[place + 1 :])
+                tighter = close_binders(variables, intern.tuple_(row, body.tail, body.length))
+            else:
+                break
+            if _ends_all(table, method, Method(tighter, None)):
+                return tighter
+    return None
+
+
+def _number(universe: Universe) -> list[Term]:
+    try:
+        return [universe.parse("Core.Number")]
+    except InvalidType:
+        return []
+
+
+def _ends_all(table: MethodTable, old: Method, new: Method) -> bool:
+    table.indexed.discard(old)
+    table.indexed.add(new)
+    try:
+        return not any(is_ambiguous(table, *pair) for pair in ambiguity.overlapping_pairs(table.indexed, [new]))
+    finally:
+        table.indexed.discard(new)
+        table.indexed.add(old)

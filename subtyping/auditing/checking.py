@@ -2,67 +2,44 @@
 
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 
 from ..dispatch import ambiguity, parameters
 from ..dispatch.indexed import with_engine
 from ..dispatch.methods import Method
 from ..dispatch.table import MethodTable
-from ..errors import SubtypingError
 from ..julia.exports import Export, ExportedMethod
 from ..julia.session import Session
-from ..syntax.evaluator import Evaluator
-from ..syntax.pasted import read_type
+from ..questions.functions import owner_of
 from ..syntax.printer import show_qualified
 from ..syntax.scope import julia_library
-from ..syntax.tree import WhereClause
-from ..syntax.universe import Universe, from_text, scope_of
 from ..terms.nodes import Term
-from .ambiguities import Witness, described, is_ambiguous, share_a_call
-from .findings import AMBIGUITIES, PARAMETERS, PIRACY, SLOW, Audit, Entry, Pirate, Undefined
+from . import causes
+from .ambiguities import described, is_ambiguous, share_a_call
+from .findings import AMBIGUITIES, PARAMETERS, PIRACY, SLOW, Ambiguous, Audit, Entry, Pirate, Undefined
+from .ownership import Settings, belongs_to, is_named, without_keywords
+from .tables import ReadExport, selected
 
 
-class _Table:
-    def __init__(self, export: Export) -> None:
-        self.universe = export.universe()
-        self.table = MethodTable(universe=self.universe)
-        self.methods: dict[ExportedMethod, Method] = {}
-        self.unread: list[tuple[ExportedMethod, str]] = []
-        self._names: dict[ExportedMethod, tuple[list[str], list[str]]] = {}
-        self._seen = Export(export.julia_version, export.packages, export.declarations, ())
-        self.extend(export)
-
-    def extend(self, export: Export) -> None:
-        """Takes in what has come since, in a later export from the same Julia."""
-        replace(export, declarations=export.declarations[len(self._seen.declarations) :]).declare_in(self.universe)
-        new, self._seen = export.methods[len(self._seen.methods) :], export
-        # The package's own come last, so that they replace an equivalent signature as they do in Julia.
-        for exported in sorted(new, key=lambda method: bool(method.own)):
-            try:
-                signature, used, idle = from_text(exported.signature, partial(_read, exported.signature, self.universe))
-                self.methods[exported], self._names[exported] = self.table.add(signature, exported), (used, idle)
-            except SubtypingError as error:
-                self.unread.append((exported, str(error).partition("\n")[0]))
-        self.methods = {exported: method for exported, method in self.methods.items() if method in self.table.indexed}
-
-    def undefined(self, among: Iterable[ExportedMethod]) -> list[Entry]:
-        found: list[Entry] = []
-        for exported in [exported for exported in among if exported in self.methods]:
-            method, (used, idle) = self.methods[exported], self._names[exported]
-            work = partial(
-                parameters.undefined_parameters, method=method, applicable=self.table.indexed.applicable, names=used
-            )
-            found += [Undefined((exported,), name) for name in (*with_engine(work, method.signature), *idle)]
-        return found
+def _undefined(read: ReadExport, among: Iterable[ExportedMethod]) -> list[Entry]:
+    """Each with a call that selects the method and gives the variable no value."""
+    found: list[Entry] = []
+    for exported in [exported for exported in among if exported in read.methods and exported.unguarded != ()]:
+        method, (used, idle) = read.methods[exported], read.variables[exported]
+        work = partial(
+            parameters.undefined_parameters, method=method, applicable=read.table.indexed.applicable, names=used
+        )
+        for name in (*with_engine(work, method.signature), *idle):
+            if exported.unguarded is None or name in exported.unguarded:
+                place = used.index(name) if name in used else None
+                is_wanted = partial(_leaves_undefined, read.table, method, place)
+                if example := parameters.call_without(method, place, is_wanted, read.universe):
+                    found.append(Undefined((exported,), name, example))
+    return found
 
 
-def _read(signature: str, universe: Universe) -> tuple[Term, list[str], list[str]]:
-    """The type of a signature, its variables, and those that it has no trace of, as in `f(x) where T`."""
-    tree, text = read_type(signature)
-    term, used = Evaluator(scope_of(universe), text).signature(tree)
-    binders = tree.binders if isinstance(tree, WhereClause) else []
-    return term, used, [binder.name for binder in binders if binder.name not in used]
+def _leaves_undefined(table: MethodTable, method: Method, place: int | None, call: Term) -> bool:
+    return selected(table, call) is method and (place is None or table.lookup(call).static_parameters[place] is None)
 
 
 class _Julia:
@@ -79,36 +56,59 @@ class _Julia:
 
 
 def _ambiguities(
-    table: MethodTable, pairs: dict[tuple[Method, Method], bool | None], julia: Witness | None
-) -> list[Entry]:
-    """`pairs` come each with whether `Test` reports it."""
-    real = [pair for pair, test_finds in pairs.items() if test_finds or is_ambiguous(table, *pair)]
-    return list(filter(None, (described(table, *pair, julia, pairs[pair]) for pair in real)))
+    read: ReadExport, export: Export, pairs: dict[tuple[Method, Method], bool | None], session: Session | None
+) -> list[Ambiguous]:
+    """`pairs` come each with whether `Test` reports it. Of several packages, only what their meeting causes counts."""
+    families = {record[0]: record[1] for record in session.greeting("extension")} if session else {}
+    nameable: dict[str, list[str]] = {}
+    for owner, name in session.greeting("nameable") if session else ():
+        nameable.setdefault(owner, []).append(name)
+
+    def is_meeting(pair: tuple[Method, Method]) -> bool:
+        homes = {families.get(m.value.root_module, m.value.root_module) for m in pair if m.value.own}
+        return len(export.packages) == 1 or len(homes) == 2
+
+    julia = _Julia(session) if session else None
+    real = [pair for pair in filter(is_meeting, pairs) if pairs[pair] or is_ambiguous(read.table, *pair)]
+    findings = list(filter(None, (described(read.table, *pair, julia, pairs[pair]) for pair in real)))
+    causes.blame(findings, read)
+    causes.write_fixes(findings, read, families, nameable)
+    return findings
 
 
-def _in_order(audit: Audit, export: Export, read: _Table) -> Audit:
+def _in_order(audit: Audit, export: Export, read: ReadExport) -> Audit:
     audit.terms = {exported.signature: method.signature for exported, method in read.methods.items()}
     audit.absent_extensions = list(export.absent_extensions)
     audit.own_modules |= {*export.packages, *[method.root_module for method in export.methods if method.own]}
     audit.loaded_modules |= {"Base", "Core", *audit.own_modules, *[method.root_module for method in export.methods]}
     audit.findings += [Pirate((method,)) for method in export.methods if method.pirate and PIRACY in audit.checks]
-    for found in audit.findings:
-        found.methods = tuple(sorted(found.methods, key=lambda method: (not method.own, method.file, method.line)))
     audit.findings.sort(key=lambda found: (found.check, [(m.file, m.line, m.signature) for m in found.methods]))
     return audit
 
 
+def apply(settings: Settings, audit: Audit) -> None:
+    """Drops the findings that the package has ruled out."""
+
+    def is_kept(found: Entry) -> bool:
+        terms = [term for method in found.methods if (term := audit.terms.get(method.signature))]
+        if any(is_named(owner_of(without_keywords(term) or term), settings.ignore) for term in terms):
+            return False
+        return not (isinstance(found, Pirate) and any(belongs_to(term, settings.treat_as_own) for term in terms))
+
+    audit.findings = list(filter(is_kept, audit.findings))
+
+
 def audit_export(export: Export, wanted: Collection[str], session: Session | None) -> Audit:
     """With a session, Julia confirms each ambiguity."""
-    own, read = [method for method in export.methods if method.own], _Table(export)
+    own, read = [method for method in export.methods if method.own], ReadExport(export)
     can_make = {PIRACY: all(method.pirate is not None for method in own), SLOW: False}
     made = [check for check in wanted if can_make.get(check, True)]
     audit = Audit(export.packages, export.julia_version, len(own), read.universe, made, unread=read.unread)
     if AMBIGUITIES in made:
         ours = [read.methods[method] for method in own if method in read.methods]
         pairs = dict.fromkeys(ambiguity.overlapping_pairs(read.table.indexed, ours))
-        audit.findings += _ambiguities(read.table, pairs, _Julia(session) if session else None)
-    audit.findings += read.undefined(own) if PARAMETERS in made else []
+        audit.findings += _ambiguities(read, export, pairs, session)
+    audit.findings += _undefined(read, own) if PARAMETERS in made else []
     return _in_order(audit, export, read)
 
 
@@ -117,7 +117,7 @@ def audit_loaded(session: Session, wanted: Collection[str]) -> Audit:
     julia_library()  # while Julia loads
     methods = session.methods
     suspects = session.ask("pairs") if AMBIGUITIES in wanted else []
-    read = _Table(session.export())
+    read = ReadExport(session.export())
 
     def pair(record: list[str]) -> tuple[Method, Method]:
         return read.methods[methods[record[1]]], read.methods[methods[record[2]]]
@@ -126,16 +126,17 @@ def audit_loaded(session: Session, wanted: Collection[str]) -> Audit:
     with ThreadPoolExecutor(1) as meanwhile:
         asked = {check: meanwhile.submit(session.ask, check) for check in (PARAMETERS, PIRACY) if check in wanted}
         suspects = [record for record in suspects if record[3] == "true" or share_a_call(*pair(record))]
-    replies = {check: future.result() for check, future in asked.items()}
-    for request in ([("types", "")] if suspects else []) + [("around", " ".join(record[1:3])) for record in suspects]:
+    doubtful = [methods[number] for _, number in asked[PARAMETERS].result()] if PARAMETERS in asked else []
+    for future in asked.values():
+        future.result()
+    for request in ([("types", "")] if suspects or doubtful else []) + [("around", " ".join(r[1:3])) for r in suspects]:
         session.ask(*request)
     pairs: dict[tuple[Method, Method], bool | None] = {pair(record): record[3] == "true" for record in suspects}
     read.extend(session.export())
-    findings = _ambiguities(read.table, pairs, _Julia(session))
-    findings += read.undefined([methods[number] for _, number in replies.get(PARAMETERS, [])])
+    findings = [*_ambiguities(read, session.export(), pairs, session), *_undefined(read, doubtful)]
     export, made = session.export(), [check for check in wanted if check != SLOW]
     count = int(session.greeting("julia")[0][2])
     audit = Audit(export.packages, export.julia_version, count, read.universe, made, findings, read.unread)
-    audit.own_modules = {name for [name] in session.greeting("extension")}
+    audit.own_modules = {name for name, _ in session.greeting("extension")}
     audit.loaded_modules = {name for [name] in session.greeting("loaded")}
     return _in_order(audit, export, read)

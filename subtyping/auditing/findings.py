@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Final
 
 from ..julia.exports import ExportedMethod
 from ..syntax.universe import Universe
+from ..terms.build import make_union
 from ..terms.nodes import Term
 
 AMBIGUITIES, PARAMETERS, PIRACY, SLOW = CHECKS = ("ambiguities", "parameters", "piracy", "slow")
@@ -45,7 +46,9 @@ class Entry:
 class Ambiguous(Entry):
     check = AMBIGUITIES
     example: Term | None = None
-    fix: Term | None = None
+    fixes: list[Term] = field(default_factory=list)
+    narrowed: str | None = None  # the first method's head, such that it has no ambiguity left
+    can_mend: list[str] = field(default_factory=list)  # the packages in which the fix is no piracy
     definitions: list[str] = field(default_factory=list)  # the fix, as methods to paste
     confirmed: bool | None = None  # None if Julia was not asked
     missed_by_test: bool | None = None
@@ -55,9 +58,14 @@ class Ambiguous(Entry):
         return "Ambiguous" + (" (Test.detect_ambiguities misses this)" if self.missed_by_test else "")
 
     def details(self) -> dict[str, Any]:
-        texts = {"example": self.example and str(self.example), "fix": self.fix and str(self.fix)}
+        texts = {
+            "example": self.example and str(self.example),
+            "fix": str(make_union(self.fixes)) if self.fixes else None,
+        }
         return texts | {
             "fix_methods": self.definitions,
+            "narrow_to": self.narrowed,
+            "can_mend": self.can_mend,
             "confirmed": self.confirmed,
             "missed_by_test": self.missed_by_test,
         }
@@ -67,6 +75,7 @@ class Ambiguous(Entry):
 class Undefined(Entry):
     check = PARAMETERS
     parameter: str
+    example: Term
 
     @property
     def key(self) -> Key:
@@ -77,7 +86,7 @@ class Undefined(Entry):
         return f"A call can leave {self.parameter} undefined"
 
     def details(self) -> dict[str, Any]:
-        return {"parameter": self.parameter}
+        return {"parameter": self.parameter, "example": str(self.example)}
 
 
 @dataclass

@@ -1,17 +1,17 @@
-"""An audit as text, as JSON and as SARIF."""
+"""An audit and a diff, as text and as JSON."""
 
-import hashlib
-import os
-import urllib.parse
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, Final, TypeVar
 
+from ..dispatch.methods import Method
 from ..errors import SubtypingError
 from ..julia.exports import ExportedMethod
-from ..syntax.printer import show_briefly
+from ..syntax.signatures import as_method, spelling_of
+from ..terms.nodes import Term
+from .causes import oddness
+from .changes import KINDS, LOST, Change
 from .findings import (
     AMBIGUITIES,
-    CHECKS,
     PARAMETERS,
     PIRACY,
     SLOW,
@@ -23,8 +23,11 @@ from .findings import (
     TimedPair,
     Undefined,
 )
+from .ownership import without_keywords
+from .tables import AMBIGUOUS
 
 _WIDTH: Final = 300
+_SHOWN_RIVALS: Final = 2
 _Finding = TypeVar("_Finding", bound=Entry)
 
 
@@ -40,12 +43,17 @@ def _readable(audit: Audit, text: str) -> str:
 
 
 def _groups(audit: Audit) -> list[list[Entry]]:
-    """Ambiguities that one fix mends go together, and so do the variables of one method."""
+    """One for each line that has to change. Of ambiguities, those with a call that somebody would make come first."""
     groups: dict[object, list[Entry]] = {}
-    for found in audit.findings:
-        shared = found.fix if isinstance(found, Ambiguous) else isinstance(found, Undefined) and found.methods
-        groups.setdefault(shared or id(found), []).append(found)
+    for found in sorted(audit.findings, key=lambda found: (found.check, _oddness(found))):
+        place = found.check, found.methods[0].file, found.methods[0].line
+        groups.setdefault(id(found) if found.check == SLOW else place, []).append(found)
     return list(groups.values())
+
+
+def _oddness(found: Entry) -> tuple[int, bool]:
+    has_keywords = "kwcall" in found.methods[0].signature
+    return (oddness(found.example) if isinstance(found, Ambiguous) else 0), has_keywords
 
 
 def as_record(audit: Audit) -> dict[str, Any]:
@@ -83,38 +91,104 @@ def as_record(audit: Audit) -> dict[str, Any]:
     }
 
 
+def _as_written(signature: Term) -> str:
+    stripped = without_keywords(signature)
+    text = spelling_of(stripped).head(more="; ...") if stripped else as_method(signature)
+    return text if len(text) <= _WIDTH else f"{text[:_WIDTH]} …"
+
+
 def _method_lines(audit: Audit, method: ExportedMethod) -> list[str]:
-    text = _readable(audit, method.signature)
-    return [f"  {text if len(text) <= _WIDTH else f'{text[:_WIDTH]} …'}", f"      at {method.file}:{method.line}"]
+    try:
+        text = _as_written(audit.terms.get(method.signature) or audit.universe.parse(method.signature))
+    except SubtypingError:
+        text = method.signature[:_WIDTH]
+    return [f"  {text}", f"      at {method.file}:{method.line}"]
 
 
-def _lines(audit: Audit, group: list[Entry]) -> list[str]:
-    lines = []
-    if names := [found.parameter for found in group if isinstance(found, Undefined)]:
-        group = [Undefined(group[0].methods, ", ".join(names))]
-    for found in group:
-        lines += [f"{found.headline}{':' * (not isinstance(found, TimedPair))}"]
-        lines += [line for method in found.methods for line in _method_lines(audit, method)]
-        if isinstance(found, Ambiguous):
-            example = show_briefly(found.example, _WIDTH) if found.example else "none found"
-            example += (
-                "; Test reports the pair, perhaps for a type that is yet to be declared"
-                if found.confirmed is False
-                else ""
-            )
-            lines.append(f"  example call: {example}{', confirmed by Julia' * bool(found.confirmed)}")
-        elif isinstance(found, SlowCall) and found.example:
-            lines.append(f"  a short call of the kind: {_readable(audit, found.example)}")
-    if isinstance(last := group[-1], Ambiguous):
-        lines.append(f"  fix{' for all of these' * (len(group) > 1)}: {'define' if last.fix else 'none found'}")
-        lines += [f"    {definition}" for definition in last.definitions]
+def lines_for(audit: Audit, group: list[Entry]) -> list[str]:
+    first = group[0]
+    if isinstance(first, Ambiguous):
+        return _ambiguity_lines(audit, [found for found in group if isinstance(found, Ambiguous)])
+    if isinstance(first, Undefined):
+        names = dict.fromkeys(found.parameter for found in group if isinstance(found, Undefined))
+        first = replace(first, parameter=", ".join(names))
+    lines = [first.headline if isinstance(first, TimedPair) else f"{first.headline}:"]
+    lines += [line for method in first.methods for line in _method_lines(audit, method)]
+    if isinstance(first, Undefined):
+        lines.append(f"  example call: {_as_written(first.example)}")
+    elif isinstance(first, SlowCall) and first.example:
+        lines.append(f"  a short call of the kind: {_readable(audit, first.example)}")
     return lines
 
 
+def _ambiguity_lines(audit: Audit, group: list[Ambiguous]) -> list[str]:
+    first, rivals = group[0], dict[tuple[str, int], ExportedMethod]()
+    for found in group:
+        rivals.setdefault((found.methods[1].file, found.methods[1].line), found.methods[1])
+    count = "1 method" if len(rivals) == 1 else f"{len(rivals)} methods"
+    lines = [f"{first.headline}:", *_method_lines(audit, first.methods[0]), f"  meets {count}:"]
+    lines += [f"  {line}" for rival in list(rivals.values())[:_SHOWN_RIVALS] for line in _method_lines(audit, rival)]
+    remarks = {
+        True: ", confirmed by Julia",
+        False: "; Test reports the pair, perhaps for a type that is yet to be declared",
+    }
+    example = _as_written(first.example) if first.example else "none found"
+    lines.append(f"  example call: {example}{'' if first.confirmed is None else remarks[first.confirmed]}")
+    if first.narrowed:
+        return [*lines, "  fix: narrow this signature to what its body needs, such as", f"    {first.narrowed}"]
+    definitions = dict.fromkeys(definition for found in group for definition in found.definitions)
+    where = f", in an extension of {' or '.join(first.can_mend)}" if audit.packages[1:] and first.can_mend else ""
+    lines += [f"  fix: define{where}", *[f"    {definition}" for definition in definitions]] if definitions else []
+    if unmended := sum(not found.definitions for found in group):
+        which = f" for {unmended} of the pairs" if definitions else ""
+        lines.append(
+            f"  no fix is offered{which}: none was found that the package can write and that spares every working call"
+        )
+    return lines
+
+
+def _new_groups(audit: Audit) -> list[list[Entry]]:
+    return list(filter(None, ([found for found in group if not found.is_known] for group in _groups(audit))))
+
+
+def by_check(audit: Audit) -> dict[str, str]:
+    """For `Subtyping.test`: each report that fails a check, with an empty line after it."""
+    texts, faults = dict.fromkeys(audit.checks, ""), set(map(id, audit.faults))
+    for group in [group for group in _new_groups(audit) if id(group[0]) in faults]:
+        texts[group[0].check] += "\n".join([*lines_for(audit, group), "", ""])
+    unread = [
+        "\n".join([f"Not checked ({why}):", *_method_lines(audit, method), "", ""]) for method, why in audit.unread
+    ]
+    return texts | ({"unread": "".join(unread)} if unread else {})
+
+
+def diff_as_record(changes: list[Change], unread: list[tuple[ExportedMethod, str]]) -> dict[str, Any]:
+    def place(method: Method) -> dict[str, Any]:
+        return {"signature": str(method.signature)} | {
+            key: getattr(method.value, key) for key in ("module", "file", "line")
+        }
+
+    listed = [
+        {"kind": c.kind, "example": str(c.example), "old": place(c.old), "new": c.new and place(c.new)} for c in changes
+    ]
+    return {"changes": listed, "unread": [{"signature": method.signature, "reason": why} for method, why in unread]}
+
+
+def diff_as_text(changes: list[Change], unread: list[tuple[ExportedMethod, str]]) -> str:
+    lines, outcomes = [], {LOST: "has no method", AMBIGUOUS: "is ambiguous"}
+    for kind, example, old, new in changes:
+        lines += [
+            f"{kind}: {_as_written(example)}",
+            f"  called {_as_written(old.signature)} at {old.value.file}:{old.value.line}",
+        ]
+        now = f"calls {_as_written(new.signature)} at {new.value.file}:{new.value.line}" if new else outcomes[kind]
+        lines += [f"  and now {now}", ""]
+    lines += [f"Not compared ({why}): {method.file}:{method.line}" for method, why in unread]
+    return "\n".join([*lines, "; ".join(f"{kind}: {sum(c.kind == kind for c in changes)}" for kind in KINDS)])
+
+
 def as_text(audit: Audit) -> str:
-    lines = []
-    for group in filter(None, ([found for found in group if not found.is_known] for group in _groups(audit))):
-        lines += [*_lines(audit, group), ""]
+    lines = [line for group in _new_groups(audit) for line in (*lines_for(audit, group), "")]
     for method, reason in audit.unread:
         lines += [f"Not checked ({reason}):", *_method_lines(audit, method), ""]
     if audit.absent_extensions:
@@ -136,28 +210,3 @@ def as_text(audit: Audit) -> str:
             f"{counts}; undefined static parameters: {count(PARAMETERS, Undefined)}; slow pairs: {slow}",
         ]
     )
-
-
-def _location(method: ExportedMethod) -> dict[str, Any]:
-    """Code scanning wants paths from the root of the checkout, which is where CI runs."""
-    path = Path(os.path.realpath(method.file))
-    is_inside = path.is_relative_to(Path.cwd())
-    uri = urllib.parse.quote(path.relative_to(Path.cwd()).as_posix()) if is_inside else path.as_uri()
-    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": max(1, method.line)}}}
-
-
-def as_sarif(audit: Audit, version: str) -> dict[str, Any]:
-    results = [
-        {
-            "ruleId": found.check,
-            "level": "error",
-            "message": {"text": "\n".join(_lines(audit, [found]))},
-            "locations": [_location(found.methods[0])],
-            "relatedLocations": list(map(_location, found.methods[1:])),
-            "partialFingerprints": {"signatures/v1": hashlib.sha256("\n".join(found.key).encode()).hexdigest()},
-            "suppressions": ([{"kind": "external"}] if found.is_known else []),
-        }
-        for found in audit.faults
-    ]
-    driver = {"name": "subtyping audit", "version": version, "rules": [{"id": check} for check in CHECKS]}
-    return {"version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": results}]}

@@ -57,6 +57,12 @@ _OPTIONS: Final = {
     "--baseline": _option("pass the findings that are in this file", "FILE", type=Path),
     "--update-baseline": _option("write today's findings to the baseline"),
     "--sarif": _option("also write the findings as SARIF", "FILE", type=Path),
+    "--settings": _option(
+        "what to treat as your own, and to ignore (default: the package's audit.toml)", "FILE", type=Path
+    ),
+    "--install": _option("add the package to your Julia environment"),
+    "--serve": _option(argparse.SUPPRESS),  # for the Julia package, as is the next
+    "--for-tests": _option(argparse.SUPPRESS),
     "--load-timeout": _option("the longest that Julia may run (default: 600)", "SECONDS", type=_seconds, default=600.0),
 }
 _ASKING: Final = "--json --types --using --steps --julia --project --timeout --load-timeout"
@@ -78,7 +84,18 @@ _COMMANDS: Final = {
     "audit": (
         "check a package's methods",
         "PACKAGE",
-        "--json --only --skip --baseline --update-baseline --sarif --julia --project --timeout --load-timeout",
+        "--json --only --skip --baseline --update-baseline --sarif --settings --for-tests "
+        "--julia --project --timeout --load-timeout",
+    ),
+    "diff": (
+        "say what a new version does to the calls of an old one",
+        "VERSION",
+        "--json --julia --project --load-timeout",
+    ),
+    "julia": (
+        "start Julia with the package Subtyping; all after `--` is for Julia",
+        "ARGUMENT",
+        "--install --serve --julia --project",
     ),
 }
 # Their options are in `fuzz/cli.py`.
@@ -91,7 +108,7 @@ OF_THE_FUZZER: Final = {
 def _names_julia(word: str) -> bool:
     """Whether the word after `--julia` is its PATH, which is optional, and not the command's own argument."""
     is_input = (
-        word in _COMMANDS
+        word in _COMMANDS.keys() - {"julia"}
         or word in OF_THE_FUZZER
         or word.startswith("-")
         or any(sign in word for sign in ("<:", ">:", "==", "{"))
@@ -136,5 +153,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         if close := difflib.get_close_matches(word, commands.choices, n=1, cutoff=0.75):
             raise UsageError(f"there is no command `{word}`; did you mean `{close[0]}`?")
     name = arguments.pop(place) if word in _COMMANDS else "ask"
-    options: argparse.Namespace = commands.choices[name].parse_intermixed_args(arguments)
+    ours = arguments.index("--") if name == "julia" and "--" in arguments else len(arguments)
+    options: argparse.Namespace = commands.choices[name].parse_intermixed_args(arguments[:ours])
+    options.words += arguments[ours + 1 :]
     return options

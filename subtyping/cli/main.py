@@ -20,7 +20,7 @@ from ..syntax.source import ParseError
 from ..syntax.universe import Universe, scope_of
 from ..terminal import BAD_INPUT, FALSE, TRUE, coloured, print_json, run_command, status_of, tell
 from . import arguments as _arguments
-from . import packages
+from . import live, packages
 from .questions import split_question
 
 if TYPE_CHECKING:
@@ -35,12 +35,12 @@ _Options = argparse.Namespace
 class _Session:
     """The universe and the methods that `--using` and `--types` give, and the questions asked in them."""
 
-    def __init__(self, options: _Options) -> None:
+    def __init__(self, options: _Options, script: str = "") -> None:
         self._options, self.universe = options, Universe.julia()
         # With no budget of its own, a query takes the native path where it can. Its explanation never does.
         self.budget = None if options.steps is None else Budget(options.steps)
         self.questions = Questions(self.universe, self.budget)
-        self._exports = packages.exports_of(options.using, options)
+        self._exports = packages.exports_of(options.using, options, script)
         self._asker = None
         if options.julia is not None and "timeout" in options:
             self._asker = Asker(packages.julia_of(options), options.timeout)
@@ -60,6 +60,7 @@ class _Session:
 
         program = Program(self.universe, self.budget)
         program.functions.exported = [method for export in self._exports for method in export.methods]
+        program.functions.whole = {name for export in self._exports for name in export.whole_functions}
         return program
 
     def checked(self, answer: Answer) -> Answer:
@@ -114,9 +115,10 @@ def _intersect(words: list[str], options: _Options) -> int:
 def _run(words: list[str], options: _Options) -> int:
     if len(words) > 1:
         raise UsageError("`run` takes one file")
-    session, name = _Session(options), words[0] if words else "-"
+    text = files.read_text(name := words[0] if words else "-")
+    session = _Session(options, text)
     statuses, records = set(), []
-    for line, outcome in session.program.run(files.read_text(name), Path(name)):
+    for line, outcome in session.program.run(text, Path(name)):
         if isinstance(outcome, Answer):
             answer = session.checked(outcome)
             statuses.add(_status(answer))
@@ -165,6 +167,8 @@ _COMMANDS: Final[dict[str, Callable[[list[str], _Options], int]]] = {
     "lattice": _lattice,
     "export": packages.export,
     "audit": packages.audit,
+    "diff": packages.diff,
+    "julia": live.julia,
 }
 
 

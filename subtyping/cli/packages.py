@@ -1,14 +1,22 @@
-"""The commands that take a Julia package: `export` and `audit`."""
+"""The commands that take a Julia package: `export`, `audit` and `diff`."""
 
 import argparse
+import contextlib
+import json
+import re
+import tomllib
 from functools import partial
 from pathlib import Path
+from typing import Final
 
 from .. import __version__, files
 from ..auditing import reports
 from ..auditing.baseline import Baseline
-from ..auditing.checking import audit_export, audit_loaded
-from ..auditing.findings import CHECKS, SLOW, Audit
+from ..auditing.changes import REROUTED, Diff, is_confirmed
+from ..auditing.checking import apply, audit_export, audit_loaded
+from ..auditing.findings import CHECKS, PARAMETERS, SLOW, Audit
+from ..auditing.ownership import FILE_NAME, Settings
+from ..auditing.sarif import as_sarif
 from ..auditing.timing import add_timings
 from ..errors import UsageError
 from ..julia import exports, session
@@ -17,6 +25,7 @@ from ..julia.installation import Julia, find_julia
 from ..terminal import FALSE, TRUE, print_json, tell
 
 _Options = argparse.Namespace
+_EXTENDED: Final = re.compile(r"\bBase\.(?::\(?)?([\w!]+|[^\w\s(){]+)\)?\(|\bimport +Base *[:.](.+)")
 
 
 def julia_of(options: _Options) -> Julia:
@@ -39,11 +48,12 @@ def _is_stored(word: str) -> bool:
     return not word.endswith(".jl") and (word.endswith(".json") or Path(word).is_file())
 
 
-def exports_of(words: list[str], options: _Options) -> list[Export]:
-    """Those that are stored, and one of all the packages among these words."""
+def exports_of(words: list[str], options: _Options, script: str = "") -> list[Export]:
+    """Those that are stored, and one of the packages among these words, with the functions that a script extends."""
     found = [Export.read(word) for word in words if _is_stored(word)]
     if packages := [word for word in words if not _is_stored(word)]:
-        found.append(session.exported(_julia_for(packages, options), packages, options.load_timeout))
+        extended = " ".join(map("".join, _EXTENDED.findall(script))).replace(",", " ").split()
+        found.append(session.exported(_julia_for(packages, options), packages, options.load_timeout, extended))
     return found
 
 
@@ -80,7 +90,9 @@ def _baseline(words: list[str], options: _Options) -> Baseline:
 
 
 def _checked(words: list[str], options: _Options) -> Audit:
-    checks = [check for check in CHECKS if check in (options.only or CHECKS) and check not in options.skip]
+    # An undefined parameter is nothing that the meeting of two packages causes.
+    usual = [check for check in CHECKS if check != PARAMETERS or len(words) == 1]
+    checks = [check for check in CHECKS if check in (options.only or usual) and check not in options.skip]
     if not checks:
         raise UsageError("--only and --skip leave no check to make")
     stored = Export.read(words[0]) if len(words) == 1 and _is_stored(words[0]) else None
@@ -100,9 +112,25 @@ def _checked(words: list[str], options: _Options) -> Audit:
     return result
 
 
+def _packages_of(project: str) -> list[str]:
+    """All that an environment names."""
+    folder = Path(project).expanduser()
+    for path in filter(Path.is_file, [folder, folder / "JuliaProject.toml", folder / "Project.toml"]):
+        try:
+            record = tomllib.loads(files.read_text(path))
+        except tomllib.TOMLDecodeError as error:
+            raise UsageError(f"{path}: {error}") from None
+        return [*filter(None, [record.get("name")]), *record.get("deps", ())]
+    raise UsageError(f"--project {project} has no Project.toml; name the packages")
+
+
 def audit(words: list[str], options: _Options) -> int:
+    words = words or (_packages_of(options.project) if options.project else [])
     baseline = _baseline(words, options)
+    path = options.settings or next(filter(Path.is_file, [Path(word, FILE_NAME) for word in words]), None)
+    settings = Settings.read(path) if path else Settings()
     result = _checked(words, options)
+    apply(settings, result)
     if reason := result.why_nothing_was_checked:
         raise UsageError(f"nothing was checked: {reason}")
     if options.update_baseline:
@@ -114,11 +142,38 @@ def audit(words: list[str], options: _Options) -> int:
     if stale := baseline.known.keys() - baseline.updated(result).known.keys():
         tell(f"{len(stale)} of the baseline's findings are gone; --update-baseline drops them")
     if options.sarif:
-        files.write_json(options.sarif, reports.as_sarif(result, __version__))
+        files.write_json(options.sarif, as_sarif(result, __version__))
     if options.sarif and files.own_stream(options.sarif):
         tell(reports.as_text(result))
+    elif options.for_tests:
+        print(json.dumps(reports.by_check(result), ensure_ascii=False))
     elif options.json:
         print_json(reports.as_record(result))
     else:
         print(reports.as_text(result))
     return TRUE if result.is_clean else FALSE
+
+
+def diff(words: list[str], options: _Options) -> int:
+    if len(words) != 2:
+        raise UsageError(f"`diff` takes two versions, each an export or a folder, and got {len(words)}")
+    with contextlib.ExitStack() as stack:
+        sessions = [
+            None
+            if _is_stored(word)
+            else stack.enter_context(session.loading(_julia_for([word], options), [word], options.load_timeout))
+            for word in words
+        ]
+        for loaded in filter(None, sessions):
+            loaded.ask("export")
+        old, new = (
+            loaded.export() if loaded else Export.read(word) for word, loaded in zip(words, sessions, strict=True)
+        )
+        compared = Diff(old, new)
+        changes = [change for change in compared.changes() if is_confirmed(change, *sessions)]
+    unread = [entry for entry in compared.old.unread + compared.new.unread if entry[0].own]
+    if options.json:
+        print_json(reports.diff_as_record(changes, unread))
+    else:
+        print(reports.diff_as_text(changes, unread))
+    return FALSE if unread or any(change.kind != REROUTED for change in changes) else TRUE

@@ -10,11 +10,13 @@ from ..queries import is_subtype
 from ..relation import rules
 from ..relation.screens import clashes
 from ..syntax.printer import show_briefly
+from ..syntax.signatures import as_method
 from ..syntax.universe import Universe
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders
 from ..terms.nodes import Term, Tuple
-from .indexed import MethodIndex
+from .buildable import buildable
+from .indexed import MethodIndex, with_engine
 from .methods import Method
 from .ordering import by_structure
 from .specificity import more_specific
@@ -65,26 +67,36 @@ def why_each_fails(call: Term, methods: MethodIndex, universe: Universe | None) 
     ):
         found = explain(call, method.signature, universe=universe)
         given, wanted = intern.core(call), intern.core(method.signature)
-        details = [re.sub(r"^at element (\d+)", _as_argument, line) for line in found.details()]
+        details = [re.sub(r"^at element (\d+)", as_argument, line) for line in found.details()]
         if found.rule == "length" and not found.path and type(given) is Tuple and type(wanted) is Tuple:
             least = "at least " if wanted.tail is not None else ""
             details = [
                 f"it takes {least}{len(wanted.elements) - 1} arguments, and the call has {len(given.elements) - 1}"
             ]
-        lines += [f"not {method.value}:", *[f"  {line}" for line in details if not line.startswith("counterexample")]]
+        # Only a method of the user's own can be edited, and a union of unrelated types is no advice.
+        is_advice = not method.value.file and not (found.suggestion or "").startswith("Union{")
+        lines += [
+            f"not {method.value}:",
+            *[f"  {line}" for line in details[: 2 if found.suggestion and is_advice else 1]],
+        ]
     return lines + ([f"and {len(methods) - _LISTED} more"] if len(methods) > _LISTED else [])
 
 
-def _as_argument(element: re.Match[str]) -> str:
+def as_argument(element: re.Match[str]) -> str:
     return f"at argument {int(element[1]) - 1}" if element[1] != "1" else "at what is called"
 
 
 def why_it_wins(call: Term, winner: Method, methods: list[Method]) -> list[str]:
     rivals = [method for method in methods if method is not winner and is_subtype(call, method.signature)]
-    return [f"it beats {rival.value}: {_advantage(winner.signature, rival.signature)}" for rival in rivals]
+    return [f"it beats {rival.value}: {advantage(winner.signature, rival.signature)}" for rival in rivals]
 
 
-def _advantage(winner: Term, rival: Term) -> str:
+def advantage(winner: Term, rival: Term) -> str:
+    bounded = with_engine(lambda engine: buildable(engine, rival), rival)
+    if bounded is not rival and bounded is not intern.BOTTOM and not more_specific(winner, bounded):
+        return (
+            f"that one leaves out the bounds that its struct declares, which makes it wider; write {as_method(bounded)}"
+        )
     (ours, first), (theirs, second) = open_binders(winner), open_binders(rival)
     pairs = (
         zip(first.elements, rules.slots(first, second), strict=False)

@@ -1,12 +1,17 @@
 """Finds the static parameters that a call of a method can leave undefined."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Sequence
 
+from ..errors import InvalidType
+from ..explanation.examples import Examples
 from ..solver import Solver
+from ..syntax.universe import Universe
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders
 from ..terms.intern import ANY
 from ..terms.nodes import Data, Term, Tuple, Union, Var, Where
+from ..terms.substitution import Pruning
 from .ambiguity import Applicable
 from .methods import Method
 from .specificity import beats
@@ -29,6 +34,25 @@ def undefined_parameters(
             defined.append(variable)
     spelled = dict(zip(variables, names, strict=False)) if len(names) == len(variables) else {}
     return [spelled.get(variable, variable.name) for variable in variables if variable not in defined]
+
+
+def call_without(
+    method: Method, place: int | None, is_wanted: Callable[[Term], bool], universe: Universe | None
+) -> Term | None:
+    """A call of the method in which nothing stands for the variable at this place, as `f(nothing)` for `Union{Nothing,
+    T}`.
+    """
+    variables, body = open_binders(method.signature)
+    regions = [method.signature]
+    with contextlib.suppress(InvalidType):
+        if place is not None:
+            others = [variable for variable in variables if variable is not variables[place]]
+            if not any(variables[place] in other.variables for other in others):
+                regions.insert(0, close_binders(others, Pruning({variables[place]: intern.BOTTOM}).of(body)))
+    found = (
+        Examples([region], universe).find(region, bool, is_wanted) for region in regions if region is not intern.BOTTOM
+    )
+    return next(filter(None, found), None)
 
 
 def _defines(term: Term, variable: Var, covariant: bool, done: dict[tuple[Term, bool], bool]) -> bool:

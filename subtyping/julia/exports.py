@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final, NamedTuple, get_type_hints
 
 from .. import files
+from ..errors import InvalidType
 from ..syntax.declarations import DeclarationParser
 from ..syntax.universe import Universe, from_text, scope_of
 
@@ -23,6 +25,8 @@ class ExportedMethod(NamedTuple):
     own: bool  # whether one of the exported packages defines it
     # Whether it is theirs, on a function and types that are not. None if the file does not say.
     pirate: bool | None = None
+    # The variables that a call may leave undefined, and that the body reads unguarded. None if the file does not say.
+    unguarded: tuple[str, ...] | None = None
 
     @property
     def root_module(self) -> str:
@@ -30,14 +34,18 @@ class ExportedMethod(NamedTuple):
         return self.module.removeprefix("Main.").partition(".")[0]
 
 
-_FIELD_TYPES: Final = {name: kind for name, kind in get_type_hints(ExportedMethod).items() if name != "pirate"}
+_FIELD_TYPES: Final = {
+    name: kind for name, kind in get_type_hints(ExportedMethod).items() if name not in ("pirate", "unguarded")
+}
 
 
 def _method(number: int, record: dict[str, Any]) -> ExportedMethod:
     for name, kind in _FIELD_TYPES.items():
         if type(record[name]) is not kind:
             raise ValueError(f"method {number} has {record[name]!r} as its `{name}`")
-    return ExportedMethod(*[record[name] for name in _FIELD_TYPES])._replace(pirate=record.get("pirate"))
+    unguarded = None if record.get("unguarded") is None else tuple(map(str, record["unguarded"]))
+    method = ExportedMethod(*[record[name] for name in _FIELD_TYPES])
+    return method._replace(pirate=record.get("pirate"), unguarded=unguarded)
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,8 @@ class Export:
     declarations: str
     methods: tuple[ExportedMethod, ...]
     absent_extensions: tuple[str, ...] = ()  # those whose packages did not load
+    aliases: tuple[str, ...] = ()  # each a `const`
+    whole_functions: tuple[str, ...] = ()  # of Base, with every method here. They are not stored.
 
     def write(self, path: Path) -> None:
         record = {
@@ -55,6 +65,7 @@ class Export:
             "packages": self.packages,
             "extensions_not_loaded": self.absent_extensions,
             "declarations": self.declarations.splitlines(),
+            "aliases": self.aliases,
             "methods": [method._asdict() for method in self.methods],
         }
         files.write_json(path, record)
@@ -65,7 +76,8 @@ class Export:
             methods = tuple(_method(number, method) for number, method in enumerate(record["methods"], 1))
             packages, declarations = " ".join(record["packages"]).split(), "\n".join(record["declarations"])
             absent = tuple(map(str, record.get("extensions_not_loaded", ())))
-            return Export(str(record["julia_version"]), tuple(packages), declarations, methods, absent)
+            aliases = tuple(map(str, record.get("aliases", ())))
+            return Export(str(record["julia_version"]), tuple(packages), declarations, methods, absent, aliases)
 
     def universe(self) -> Universe:
         """Julia 1.12's own names come from the library, which also has types to make examples from."""
@@ -83,4 +95,7 @@ class Export:
             scope.declare(new, self.declarations)
 
         from_text(self.declarations, declare)
+        for alias in self.aliases:
+            with contextlib.suppress(InvalidType):  # no method needs it, and a use of it is then refused by name
+                Export("", (), alias, ()).declare_in(universe)
         return universe

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from .exports import Export, ExportedMethod
 from .installation import Julia, JuliaError
@@ -28,10 +29,12 @@ def loading(julia: Julia, packages: Sequence[str], lifetime: float, *, by_name: 
         yield Session(process, julia.program, lifetime)
 
 
-def exported(julia: Julia, packages: Sequence[str], lifetime: float) -> Export:
+def exported(julia: Julia, packages: Sequence[str], lifetime: float, functions: Sequence[str] = ()) -> Export:
+    """`functions` are Base's, and all their methods come too."""
     with loading(julia, packages, lifetime) as session:
         session.ask("export")
-        return session.export()
+        aliases = tuple(alias for _, alias in session.ask("extras", " ".join(functions)))
+        return replace(session.export(), aliases=aliases, whole_functions=tuple(functions))
 
 
 class Session:
@@ -54,9 +57,10 @@ class Session:
                         raise JuliaError(" ".join(reason.split()))
                     case ["declaration", text]:
                         self._declarations.append(f"{text}\n")
-                    case ["method", number, owner, module, file, line, signature]:
+                    case ["method", number, owner, unguarded, module, file, line, signature]:
                         own, pirate = owner != "other", owner == "pirate"
-                        self.methods[number] = ExportedMethod(signature, module, file, int(line), own, pirate)
+                        names = tuple(unguarded.split()) if own else None
+                        self.methods[number] = ExportedMethod(signature, module, file, int(line), own, pirate, names)
                     case _:
                         self.records.append(record)
         return self.records
@@ -88,6 +92,6 @@ class Session:
     def export(self) -> Export:
         """What has been mentioned so far."""
         [[version, packages, _]] = self.greeting("julia")
-        absent = tuple(name for [name] in self.greeting("absent"))
+        absent = tuple(name for name, _ in self.greeting("absent"))
         methods = tuple(self.methods.values())
         return Export(version, tuple(packages.split(",")), "".join(self._declarations), methods, absent)

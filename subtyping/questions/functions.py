@@ -166,6 +166,7 @@ class Functions:
         self.partly_known: dict[Head | None, str] = {}  # the same, for methods that take no call from those we know
         self.is_complete = False  # whether Julia's own functions have no other methods that matter
         self.exported: list[ExportedMethod] = []  # read when their function is first asked about
+        self.whole: set[str] = set()  # the functions of Base of which those are all the methods
         self.count = 0
         self.may_build_others: set[Head | None] = set()  # the types with a constructor that may return anything
 
@@ -211,7 +212,8 @@ class Functions:
         reason = self.incomplete.get(owner) or self.incomplete.get(None)
         if selected is None:
             reason = reason or self.partly_known.get(owner) or self.partly_known.get(None)
-        if reason is None and owner is not None and owner.is_julias and not self.is_complete:
+        is_whole = owner is not None and owner.is_function and owner.path[-1] in self.whole
+        if reason is None and owner is not None and owner.is_julias and not (self.is_complete or is_whole):
             # No method of Julia's can beat one that names the call's very types. An export has all rivals of its own.
             if selected is None or not (selected.signature is call or selected.is_exported):
                 reason = "has methods of Julia's own, which are not known here, and no code is run"

@@ -26,7 +26,7 @@ DOING: Final = {
 _C_FUNCTIONS: Final = {
     TYPES: re.compile(
         r"(?:sub|jl_(?:obvious_)?sub|(?:forall_)?exists_sub)type|intersect|forall_exists_equal|var_[lg]t|type_morespecific"
-        r"|jl_types_equal|jl_type_(?:intersection|morespecific)|jl_method_(?:morespecific|table_)"
+        r"|jl_type_(?:intersection|morespecific)|jl_method_(?:morespecific|table_)"
         r"|ml_matches|jl_matching_methods|jl_typemap_(?:\w*intersection|insert)|jl_gf_invoke_lookup"
     ),
     INFERENCE: re.compile("jl_type_infer"),

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Final
 
+from ..advice.pasted_errors import answer_report
 from ..errors import FileError, InvalidType, SubtypingError, Unknowable
 from ..files import read_text, without_decoration
 from ..limits import MAX_REPEATED_INCLUDES
 from ..questions.answers import Answer
-from ..questions.pasted_errors import answer_report
 from ..questions.stack_traces import answer_trace, traces_in
 from ..relation.budget import Budget
 from ..syntax.aliases import aliases_in

@@ -14,6 +14,10 @@ _BOUNDARY: Final = re.compile(rb"^(?:%b|%b)" % (_PROMPT.pattern, _FENCE.pattern)
 _REPORT: Final = re.compile(rb"^[ \t#]*(?:(?:ERROR: *)?(?:LoadError: *)*MethodError:|Ambiguity #\d+)", re.MULTILINE)
 # Every boundary and report has one of these, and they are far quicker to look for.
 _MARKS: Final = (b"julia>", b"```", b"~~~", b"MethodError:", b"Ambiguity #")
+_FAILED_TEST: Final = re.compile(
+    rb"^.*Error During Test at .*\n(?:[ \t]*(?:Test threw exception|Got exception outside|Expression:).*\n)*",
+    re.MULTILINE,
+)
 _IN_A_TRACE: Final = re.compile(rb"\.c(?:pp)?:\d|libjulia")
 _QUOTED: Final = re.compile(rb'""".*?"""|#=.*?=#', re.DOTALL)
 # Before the first prompt there may be code, or the shell's and Julia's greetings.
@@ -39,7 +43,7 @@ def pieces(source: bytes) -> Pieces:
     # Latin-1 keeps each byte in its place.
     traces = traces_in(bare.decode("latin-1")) if _IN_A_TRACE.search(bare) else []
     code, reports = _code_and_errors(source, bare)
-    for start, stop in traces:
+    for start, stop in traces + [header.span() for header in _FAILED_TEST.finditer(bare) if reports]:
         around = [part for low, high in code for part in ((low, min(high, start)), (max(low, stop), high))]
         code = [(low, high) for low, high in around if low < high]
     return Pieces(code, sorted(reports + traces))

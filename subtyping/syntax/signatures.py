@@ -1,8 +1,10 @@
 """Prints a tuple type as the call, or the method, that it stands for."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..stack import with_deep_stack
+from ..terms import intern
 from ..terms.binding import open_binders
 from ..terms.builtins import is_type_of_type
 from ..terms.nodes import Head, Term, Tuple, Var
@@ -10,15 +12,33 @@ from .lexer import spelled_path
 from .printer import Printer
 
 
+class Spelling(NamedTuple):
+    """A signature in pieces of text."""
+
+    callee: str
+    slots: Sequence[str]
+    binders: str
+
+    def head(self, callee: str = "", names: Sequence[str] = (), more: str = "") -> str:
+        named = [name if name.isidentifier() else "" for name in [*names, *[""] * len(self.slots)]]
+        arguments = ", ".join(f"{name}::{_enclosed(slot)}" for name, slot in zip(named, self.slots, strict=False))
+        return f"{callee or self.callee}({arguments}{more})" + (f" where {{{self.binders}}}" if self.binders else "")
+
+
 def as_method(signature: Term, names: Sequence[str] = ()) -> str:
     """`f(::A, ::B...) where {...}`, which Julia takes as the head of a definition. `names` are for its variables."""
-    return with_deep_stack(lambda: _as_method(signature, names))
+    body = intern.core(signature)
+    return spelling_of(signature, names).head() if type(body) is Tuple and body.elements else str(signature)
 
 
-def _as_method(signature: Term, names: Sequence[str]) -> str:
+def spelling_of(signature: Term, names: Sequence[str] = ()) -> Spelling:
+    """For a tuple type with a function in it."""
+    return with_deep_stack(lambda: _spelling_of(signature, names))
+
+
+def _spelling_of(signature: Term, names: Sequence[str]) -> Spelling:
     variables, body = open_binders(signature)
-    if type(body) is not Tuple or not body.elements:
-        return str(signature)
+    assert type(body) is Tuple
     printer = Printer(signature)
     binders = [printer.binder(variable, "".join(names[n : n + 1])) for n, variable in enumerate(variables)]
     callee, *rest = body.elements
@@ -31,10 +51,10 @@ def _as_method(signature: Term, names: Sequence[str]) -> str:
         name = printer.shared(callee.parts[0])
     else:
         name = f"(::{name})"
-    arguments = [f"::{_enclosed(printer.shared(element))}" for element in rest]
+    slots = list(map(printer.shared, rest))
     if body.tail is not None:
-        arguments.append(f"::Vararg{{{', '.join(map(printer.shared, body.parts[len(body.elements) :]))}}}")
-    return f"{name}({', '.join(arguments)})" + (f" where {{{', '.join(binders)}}}" if binders else "")
+        slots.append(f"Vararg{{{', '.join(map(printer.shared, body.parts[len(body.elements) :]))}}}")
+    return Spelling(name, slots, ", ".join(binders))
 
 
 def _enclosed(text: str) -> str:

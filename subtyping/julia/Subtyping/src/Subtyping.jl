@@ -16,10 +16,19 @@ if OBJECTION === nothing
     include("session.jl")
     include("growing_calls.jl")
     include("timing.jl")
+    include("helper.jl")
+    include("why.jl")
+    include("testing.jl")
+    export why, @why
+end
+
+function __init__()
+    OBJECTION === nothing && Base.Experimental.register_error_hint(hint, MethodError)
 end
 
 # For start.jl.
 function main(arguments::Vector{String})
+    OBJECTION === nothing && hints!(false)
     arguments[1] == "worker" && return Worker.serve(stdin, stdout)
     Wire.record(stdout, String["ready"])
     OBJECTION === nothing || return Wire.record(stdout, String["failure", OBJECTION])

@@ -63,7 +63,7 @@ function bounds_and_name(syntax)
     syntax isa Symbol && return Core.svec(Union{}, syntax, Any)
     parts = (syntax::Expr).args
     syntax.head === :comparison && return Core.svec(parts[1], parts[3]::Symbol, parts[5])
-    name = length(parts) == 1 ? :T : parts[1]::Symbol
+    name = length(parts) == 1 ? Symbol("#s") : parts[1]::Symbol  # by such a name Julia prints it as `<:U` again
     syntax.head === :(<:) ? Core.svec(Union{}, name, parts[end]) : Core.svec(parts[end], name, Any)
 end
 

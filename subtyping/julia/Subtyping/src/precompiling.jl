@@ -13,9 +13,27 @@ if OBJECTION === nothing
     local session = Session(IOBuffer())
     adopt!(session, Module[Sample])
     for (request, argument) in ["pairs" => "", "parameters" => "", "piracy" => "", "around" => "1 2", "types" => "",
-        "confirm" => "Tuple{Int}", "wins" => "(Tuple{Int}, Tuple{Int})", "export" => ""]
+        "confirm" => "Tuple{Int}", "wins" => "(Tuple{Int}, Tuple{Int})", "export" => "", "winner" => "Tuple{Int}"]
         serve(session, IOBuffer(string("{\"request\": \"", request, "\", \"argument\": \"", argument, "\"}\n")))
     end
+    tell(session, Question(MethodError(Sample.area, ([1], Int))), false)
+    tell(session, Question(MethodError(*, ("a", 1im))), false)
+    tell(session, Question(MethodError(Core.kwcall, ((; k = 1), Sample.area, 1, 1))), true)
+    for (request, argument) in ["spell" => "Tuple{typeof(Base.:(+)), Base.Vector{<:Real}, T} where T<:Real", "spell_method" => "1", "selects" => "Tuple{Int}"]
+        answer_request(session, Dict("request" => request, "argument" => argument))
+    end
+    # A whole conversation, with a program that says back what it is told.
+    if Sys.isunix()
+        local echo = open(detach(Cmd(["cat"])), "r+")
+        HELPER[] = Helper(echo, Session(echo.in))
+        answer_of(session -> Wire.say(session.output, """"request": "answer", "text": "", "calls": "a", "signatures": "b" """), 10.0)
+        stop_helper()
+        close(echo); wait(echo)
+    end
+    for compiled in Any[why, why_call, ask, hint, python_command, started_helper, has_replaced_type]
+        foreach(m -> precompile(m.sig), methods(compiled))
+    end
+    precompile(show, (Base.TTY, Answer))
     empty!(Scans.BY_CALLEE)
     for stream in (Base.PipeEndpoint, IOStream)
         precompile(serve, (Session, stream))

@@ -6,7 +6,7 @@ using ..Subtyping: submodules
 @nospecialize
 
 export all_methods, collect_own!, is_inside, is_pirate, overlapping, pirates, rivals, unsettled_pairs,
-    with_doubtful_parameters, without_vararg
+    unguarded_parameters
 
 const HAS_AMBIGUITY, LEAST_WORLD, GREATEST_WORLD = Ref{Int32}(0), Ref{UInt}(0), Ref{UInt}(0)
 
@@ -139,23 +139,33 @@ function plainly_defines(type, variable::TypeVar)
     false
 end
 
-function with_doubtful_parameters(own::Vector{Any})
-    found = Any[]
-    for m in own
-        signature = m.sig
-        while signature isa UnionAll && plainly_defines(signature.body, signature.var)
-            signature = signature.body
-        end
-        signature isa UnionAll && push!(found, m)
+function note_parameters!(read::Vector{Int}, guarded::Vector{Int}, code)
+    code isa Core.ReturnNode && isdefined(code, :val) && return note_parameters!(read, guarded, code.val)
+    code isa Core.GotoIfNot && return note_parameters!(read, guarded, code.cond)
+    code isa Expr || return
+    code.head === :static_parameter && return push!(read, code.args[1])
+    for part in code.args
+        note_parameters!(code.head === :isdefined ? guarded : read, guarded, part)
     end
-    found
 end
 
-function without_vararg(signature)
-    parts = Any[Base.unwrap_unionall(signature).parameters...]
-    parts[end] isa Core.TypeofVararg || return Union{}
-    pop!(parts)
-    Base.rewrap_unionall(Core.apply_type(Tuple, parts...), signature)
+# The variables that a call may leave undefined, and that the body reads with no `@isdefined`; with spaces between them.
+function unguarded_parameters(m::Method)
+    signature, place, found, read, guarded = m.sig, 0, "", nothing, Int[]
+    while signature isa UnionAll
+        place += 1
+        if !plainly_defines(signature.body, signature.var)
+            if read === nothing && !isdefined(m, :generator)
+                read = Int[]
+                for statement in Base.uncompressed_ast(m).code
+                    note_parameters!(read, guarded, statement)
+                end
+            end
+            (read === nothing || (place in read && !(place in guarded))) && (found = string(found, String(signature.var.name), " "))
+        end
+        signature = signature.body
+    end
+    found
 end
 
 # Whether every value of this type involves something of the package's. As in Aqua, a symbol may be its name.
@@ -172,7 +182,23 @@ function is_ours(x, owners::Vector{Any})
     false
 end
 
-is_pirate(m::Method, owners::Vector{Any}) = !is_ours(m.sig, owners)
+extends(extension::Module, package::Module) = Base.get_extension(package, nameof(extension)) === extension
+
+# Each package is judged by itself, together with its extensions.
+function is_pirate(m::Method, owners::Vector{Any})
+    length(owners) == 1 && return !is_ours(m.sig, owners)
+    home, family = nothing, Any[]
+    for owner in owners
+        is_inside(m.module, Any[owner]) && (home = owner)
+    end
+    for owner in owners
+        extends(home, owner) && (home = owner)
+    end
+    for owner in owners
+        (owner === home || extends(owner, home)) && push!(family, owner)
+    end
+    !is_ours(m.sig, family)
+end
 
 function pirates(own::Vector{Any}, owners::Vector{Any})
     found = Any[]

@@ -50,7 +50,7 @@ function load_extensions(session::Session, package::Module)
         catch
         end
         extension = Base.get_extension(package, Symbol(name))
-        record(session, extension === nothing ? "absent" : "extension", name)
+        record(session, extension === nothing ? "absent" : "extension", name, String(nameof(package)))
         extension === nothing || push!(session.owners, extension)
     end
 end
@@ -60,7 +60,7 @@ function number(session::Session, m::Method)
     get!(session.numbers, m) do
         text = string(length(push!(session.numbered, m)))
         owner = !is_inside(m.module, session.owners) ? "other" : is_pirate(m, session.owners) ? "pirate" : "own"
-        record(session, "method", text, owner, module_path(m.module), Base.fixup_stdlib_path(String(m.file)),
+        record(session, "method", text, owner, owner == "other" ? "" : unguarded_parameters(m), module_path(m.module), Base.fixup_stdlib_path(String(m.file)),
             string(Int(m.line)), signature_text(session.writer, m.sig))
         text
     end
@@ -76,9 +76,10 @@ function pairs_request(session::Session, ::String)
 end
 
 function parameters_request(session::Session, ::String)
-    for m in with_doubtful_parameters(session.own)
+    for m in session.own
+        unguarded_parameters(m) == "" && continue
         record(session, "doubtful", number(session, m))
-        number_all(session, rivals(without_vararg(m.sig)))
+        number_all(session, rivals(m.sig))
     end
 end
 
@@ -105,16 +106,23 @@ function types_request(session::Session, ::String)
     end
 end
 
+built(session::Session, text::String) = Building.build(Meta.parse(text), Building.Names(Main, session.writer.values))
+
 function verdict(@nospecialize(test), session::Session, text::String)
     holds = try
-        test(Building.build(Meta.parse(text), Building.Names(Main, session.writer.values)))::Bool
+        test(built(session, text))::Bool
     catch
         false  # Julia cannot build such a type
     end
     record(session, "verdict", string(holds))
 end
 
-is_tied(@nospecialize(call)) = Base.isdispatchtuple(call) && length(rivals(call)) > 1 && Scans.winner(call) === nothing
+function is_tied(@nospecialize(call))
+    for m in rivals(call)
+        call <: m.sig && return Scans.winner(call) === nothing
+    end
+    false
+end
 
 function would_win(@nospecialize(pair))
     signature, call = getfield(pair, 1), getfield(pair, 2)
@@ -124,17 +132,35 @@ function would_win(@nospecialize(pair))
     call <: signature
 end
 
-confirm_request(session::Session, text::String) = verdict(is_tied, session, text)
+confirm_request(session::Session, text::String) = verdict(call -> Base.isdispatchtuple(call) && is_tied(call), session, text)
+# The method that a call selects, for a diff.
+function winner_request(session::Session, text::String)
+    call = try
+        built(session, text)
+    catch
+        return record(session, "winner", "unbuildable")
+    end
+    m = Scans.winner(call)
+    record(session, "winner", m !== nothing ? number(session, m) : is_tied(call) ? "ambiguous" : "none")
+end
+
 wins_request(session::Session, text::String) = verdict(would_win, session, text)
+
+function finish_reply(session::Session)
+    while !isempty(session.writer.found)
+        record(session, "declaration", declaration(session.writer, popfirst!(session.writer.found)))
+    end
+    record(session, "done")
+end
+
+function answer_request(session::Session, request::Dict{String,String})
+    Base.invokelatest(getglobal(Subtyping, Symbol(request["request"], "_request")), session, request["argument"])
+    finish_reply(session)
+end
 
 function serve(session::Session, input::IO)
     while (line = readline(input)) != ""
-        request = Wire.read_request(line)
-        Base.invokelatest(getglobal(Subtyping, Symbol(request["request"], "_request")), session, request["argument"])
-        while !isempty(session.writer.found)
-            record(session, "declaration", declaration(session.writer, popfirst!(session.writer.found)))
-        end
-        record(session, "done")
+        answer_request(session, Wire.read_request(line))
     end
 end
 
@@ -143,7 +169,12 @@ function adopt!(session::Session, packages::Vector{Module})
     append!(session.owners, packages)
     foreach(package -> load_extensions(session, package), packages)
     collect_own!(session.own, session.owners)
-    foreach(m -> record(session, "loaded", String(nameof(m))), Base.loaded_modules_array())
+    for m in Base.loaded_modules_array()
+        record(session, "loaded", String(nameof(m)))
+        for owner in session.owners
+            Base.identify_package(owner::Module, String(nameof(m))) === nothing || record(session, "nameable", String(nameof(owner)), String(nameof(m)))
+        end
+    end
     record(session, "julia", string(VERSION), join(map(nameof, packages), ","), string(length(session.own)))
     record(session, "done")
 end

@@ -32,6 +32,20 @@ function relevant(session::Session)
     methods, Vector{Int}[competing[key] for key in callees[1:length(session.own)]]
 end
 
+# The aliases of the packages, and each method of these functions of Base's, which a script extends.
+function extras_request(session::Session, functions::String)
+    for owner in session.owners, m in submodules(owner), name in names(m; all = true)
+        value = isdefined(m, name) && !Base.isdeprecated(m, name) ? getglobal(m, name) : nothing
+        body = value isa Type ? Base.unwrap_unionall(value) : nothing
+        (body === nothing || body isa DataType && body.name.name === name || startswith(String(name), "#")) && continue
+        record(session, "alias", string("const ", qualified(m, name), " = ", written(session.writer, value)))
+    end
+    for name in split(functions)
+        f = isdefined(Base, Symbol(name)) ? getglobal(Base, Symbol(name)) : nothing
+        f isa Function && number_all(session, overlapping(Tuple{typeof(f),Vararg{Any}}))
+    end
+end
+
 function export_request(session::Session, ::String)
     methods, competing = relevant(session)
     foreach(index -> number(session, methods[index]), sort!(unique(Iterators.flatten([[1:length(session.own);], unique(competing)...]))))

@@ -35,6 +35,16 @@ function function_name(name::Core.TypeName)
     return own
 end
 
+# Whether its name has since been given to another type, as Julia 1.12 allows.
+function is_replaced(name::Core.TypeName)
+    VERSION >= v"1.12-" && Base.invokelatest(isdefined, name.module, name.name)::Bool || return false
+    now = Base.invokelatest(getglobal, name.module, name.name)
+    now isa Type && (body = Base.unwrap_unionall(now)) isa DataType && body.name !== name && body.name.name === name.name
+end
+
+type_name(name::Core.TypeName) =
+    qualified(name.module, is_replaced(name) ? Symbol(name.name, "@", string(objectid(name) % 0x10000)) : name.name)
+
 function is_built_in(name::Core.TypeName)
     for type in BUILT_IN
         Base.unwrap_unionall(type).name === name && return true
@@ -46,7 +56,7 @@ function mention(writer::Writer, name::Core.TypeName)
     known = get(writer.seen, name, nothing)
     known === nothing || return known
     own = function_name(name)
-    text = writer.seen[name] = own === nothing ? qualified(name.module, name.name) : string("typeof(", qualified(name.module, own), ")")
+    text = writer.seen[name] = own === nothing ? type_name(name) : string("typeof(", qualified(name.module, own), ")")
     if !is_built_in(name)
         declaration(Writer(writer.seen, writer.found, writer.values, Any[]), name)
         push!(writer.found, name)
@@ -165,7 +175,7 @@ function declaration(writer::Writer, name::Core.TypeName)
     # Fields are left out, so the keyword tells the layout: singleton, bits or neither.
     is_empty = !ismutabletype(type) && isstructtype(type) && length(name.names) == 0 && name !== NamedTuple.body.body.name
     keyword = isabstracttype(type) ? "abstract type" : is_empty ? "struct" : isbitstype(type) ? "primitive type" : "mutable struct"
-    string(keyword, " ", qualified(name.module, name.name), parameters, parameters == "" ? "" : "}", parent,
+    string(keyword, " ", type_name(name), parameters, parameters == "" ? "" : "}", parent,
         keyword == "primitive type" ? " 8 end" : " end")
 end
 

@@ -1,0 +1,181 @@
+"""What a change of methods does to calls: the diff of two versions, and the check that a fix does no harm.
+
+Only a signature that has come or gone, or a type whose declaration has changed, can change a call. So each old method
+is met with each of those, and that region is searched for a call that it took and no longer takes.
+"""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Final, NamedTuple
+
+from ..dispatch.buildable import buildable
+from ..dispatch.methods import Method
+from ..dispatch.table import MethodTable
+from ..errors import SubtypingError
+from ..explanation.examples import Examples, is_ordinary
+from ..julia.exports import Export
+from ..julia.session import Session
+from ..queries import is_equivalent
+from ..syntax.printer import show_qualified
+from ..syntax.universe import Universe
+from ..terms import intern
+from ..terms.binding import subterms
+from ..terms.intern import ANY, BOTTOM
+from ..terms.nodes import Term
+from .ownership import path_of
+from .tables import AMBIGUOUS, NONE, ReadExport, selected
+
+LOST, REROUTED = "lost", "rerouted"
+KINDS: Final = LOST, AMBIGUOUS, REROUTED
+_DECLARED: Final = re.compile(
+    r"(?:function|(?:mutable )?struct|(?:abstract|primitive) type) ((?:var\"[^\"]*\"|[^\s{])+)"
+)
+# Closures and the bodies of methods with keywords have numbered names, and nobody calls them from outside.
+_NUMBERED: Final = re.compile(r'\A(?:let .*?; )?Core\.Tuple\{(?:typeof\()?[\w.]*var"#')
+# The kind of change to a call, if any, and the method that takes it now.
+_Verdict = tuple[str | None, Method | None]
+
+
+class Change(NamedTuple):
+    kind: str
+    example: Term
+    old: Method
+    new: Method | None
+
+
+def changes_in(
+    old: MethodTable, regions: Iterable[Term], verdict: Callable[[Term, Method], _Verdict], kinds: Iterable[str] = KINDS
+) -> Iterator[Change]:
+    """At most one of each kind for an old method and a region. `verdict` is asked only of calls that it took."""
+    for region in regions:
+        for method in old.indexed.overlapping(region):
+            examples = Examples([region, method.signature], old.universe)
+            try:
+                calls = buildable(examples.engine, examples.engine.meet(region, method.signature))
+            except SubtypingError:
+                continue
+            for kind in kinds if calls is not BOTTOM else ():
+                if example := _example(old, method, calls, partial(_is_of_kind, kind, verdict, method)):
+                    yield Change(kind, example, method, verdict(example, method)[1])
+
+
+def _is_of_kind(kind: str, verdict: Callable[[Term, Method], _Verdict], method: Method, call: Term) -> bool:
+    return verdict(call, method)[0] == kind
+
+
+def _example(old: MethodTable, method: Method, calls: Term, is_changed: Callable[[Term], bool]) -> Term | None:
+    def may_be_its(part: Term) -> bool:
+        """Not if a method that beats it takes all of these calls."""
+        return selected(old, part) in (method, AMBIGUOUS, NONE) or method not in old.indexed.applicable(
+            examples.engine, part
+        )
+
+    examples = Examples([calls, *[other.signature for other in old.indexed.overlapping(calls)][:20]], old.universe)
+    return examples.find(
+        calls, may_be_its, lambda call: is_ordinary(call) and selected(old, call) is method and is_changed(call)
+    )
+
+
+def harm_of(table: MethodTable, signatures: list[Term]) -> Change | None:
+    """A working call that these new methods would take, or make ambiguous."""
+    after = MethodTable(universe=table.universe)
+    for method in {method for signature in signatures for method in table.indexed.overlapping(signature)}:
+        after.indexed.add(method)
+    for signature in signatures:
+        after.indexed.add(Method(signature, None))
+
+    def verdict(call: Term, method: Method) -> _Verdict:
+        return None if selected(after, call) is method else REROUTED, None
+
+    return next(changes_in(table, signatures, verdict, [REROUTED]), None)
+
+
+def _by_name(export: Export) -> dict[str, str]:
+    return {match[1]: line for line in export.declarations.splitlines() if (match := _DECLARED.match(line))}
+
+
+def _completed(export: Export, other: Export) -> Export:
+    """An export has only what its own methods meet. So it gets the other's types, and the other's foreign methods."""
+    own = _by_name(export)
+    declarations = "\n".join([*own.values(), *[line for name, line in _by_name(other).items() if name not in own]])
+    foreign = (
+        [method for method in other.methods if not method.own] if export.julia_version == other.julia_version else []
+    )
+    known = {method.signature for method in export.methods}
+    methods = [*[method for method in foreign if method.signature not in known], *export.methods]
+    return replace(
+        export, declarations=declarations, methods=tuple(m for m in methods if not _NUMBERED.match(m.signature))
+    )
+
+
+class Diff:
+    def __init__(self, old: Export, new: Export) -> None:
+        self.old, self.new = ReadExport(_completed(old, new)), ReadExport(_completed(new, old))
+        self._before, self._after = _by_name(old), _by_name(new)
+        self._packages = {*old.packages, *new.packages}
+
+    def _moved(self, term: Term, universe: Universe) -> Term | None:
+        try:
+            return universe.parse(show_qualified(term))
+        except SubtypingError:
+            return None
+
+    def _has_only_types_of(self, call: Term, declared: dict[str, str]) -> bool:
+        heads = [node.head for node in subterms(call) if node.head and path_of(node.head)[0] in self._packages]
+        names = {name.replace('var"', "").replace('"', "") for name in declared}
+        return all(".".join(head.path) in names for head in heads)
+
+    def _verdict(self, call: Term, method: Method) -> _Verdict:
+        if not self._has_only_types_of(call, self._before):
+            return None, None  # nobody could make this call
+        moved = self._moved(call, self.new.universe)
+        now = selected(self.new.table, moved) if moved and self._has_only_types_of(call, self._after) else NONE
+        if isinstance(now, str):
+            return LOST if now == NONE else AMBIGUOUS, None
+        was = self._moved(method.signature, self.new.universe)
+        return None if was and is_equivalent(was, now.signature) else REROUTED, now
+
+    def _regions(self) -> Iterator[Term]:
+        before, after = ({method.value.signature for method in side} for side in (self.old, self.new))
+        yield from (method.signature for method in self.old if method.value.signature not in after)
+        added = (method.signature for method in self.new if method.value.signature not in before)
+        yield from filter(None, (self._moved(signature, self.old.universe) for signature in added))
+        longest = max([len(intern.core(method.signature).parts) for method in self.old], default=0)
+        for name in self._before:
+            heading = [
+                lines.get(name, "").partition(name)[2].replace(" 8 end", " end")
+                for lines in (self._before, self._after)
+            ]
+            if (
+                heading[0] != heading[1]
+                and name.removeprefix("Main.").partition(".")[0] in self._packages
+                and "#" not in name
+            ):
+                with contextlib.suppress(SubtypingError):
+                    changed = self.old.universe.parse(name)
+                    yield from (intern.tuple_((*[ANY] * place, changed), ANY) for place in range(1, longest))
+
+    def changes(self) -> list[Change]:
+        found: dict[tuple[str, Method, Method | None], Change] = {}
+        for change in changes_in(self.old.table, self._regions(), self._verdict):
+            found.setdefault((change.kind, change.old, change.new), change)
+        return sorted(found.values(), key=lambda c: (KINDS.index(c.kind), c.old.value.file, c.old.value.line))
+
+
+def is_confirmed(change: Change, old: Session | None, new: Session | None) -> bool:
+    """Whether each Julia that is at hand selects what the change says."""
+
+    def agrees(session: Session | None, expected: Method | None, *otherwise: str) -> bool:
+        if session is None:
+            return True
+        [[_, verdict]] = session.ask("winner", show_qualified(change.example))
+        found = session.methods.get(verdict)
+        return (
+            found.signature == expected.value.signature if found and expected else not expected and verdict in otherwise
+        )
+
+    failures = [AMBIGUOUS] if change.kind == AMBIGUOUS else [NONE, "unbuildable"]
+    return agrees(old, change.old) and agrees(new, change.new, *failures)
