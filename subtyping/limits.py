@@ -16,8 +16,6 @@ MAX_REPEATED_INCLUDES = 500
 DEFAULT_STEPS = 1_000_000
 # Entries in one memo table. A full table is emptied between queries, which keeps memory flat.
 MAX_MEMO = 1 << 17
-# Classes that the cache of one generic function may keep alive. A full cache is emptied.
-MAX_CACHED_CLASSES = 512
 # Texts whose terms are remembered: in how many universes, how many in each, and up to what length.
 MAX_KNOWN_UNIVERSES = 16
 MAX_KNOWN_TEXTS = 1 << 14

@@ -28,6 +28,11 @@ _lock: Final = threading.RLock()
 def reduce(term: Term) -> tuple[Any, ...]:
     if term.variables:
         raise InvalidType(f"{term} has a free variable, so it cannot be pickled; bind it with `where`")
+    return reduce_open(term)
+
+
+def reduce_open(term: Term) -> tuple[Any, ...]:
+    """Each free variable is loaded as a new one."""
     writer = _Writer()
     return load, (FORMAT_VERSION, writer.records, with_deep_stack(lambda: writer.write(term)))
 

@@ -2,31 +2,29 @@
 
 from __future__ import annotations
 
-import abc
 import contextlib
+import inspect
 import sys
-import threading
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Final, Generic, TypeVar, overload
 
-from ..dispatch.methods import Ambiguity, DispatchError, Method, NoMethodError
-from ..dispatch.table import MethodTable
-from ..errors import InvalidType, TooLarge
-from ..limits import MAX_CACHED_CLASSES, MAX_MEMO
+from ..dispatch.methods import Ambiguity, Method, NoMethodError
+from ..errors import InvalidType
 from ..queries import is_equivalent
 from ..syntax.evaluator import Evaluator, names_of
 from ..syntax.pasted import read_type
 from ..syntax.universe import Universe, as_type, from_text, scope_of
 from ..terms import intern
-from ..terms.binding import open_binders
 from ..terms.build import make_tuple
-from ..terms.nodes import Term, Tuple
+from ..terms.nodes import Term
 from . import calling, selection, values
-from .annotations import ANYTHING, classes_in
 from .calling import Code
-from .definitions import Annotated, ClassBody, Written, is_running, keywords_of, receiver_of, with_keywords
-from .encoding import Demand
+from .definitions import Annotated, ClassBody, Written, keywords_of, own_code, receiver_of
+from .dispatcher import Dispatcher
+from .methods import Methods
+from .patterns import ANYTHING, Subclass
+from .selection import Call
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar as _TypeVarWithDefault
@@ -41,88 +39,117 @@ _COMPARING: Final = ("eq", "ne", "lt", "le", "gt", "ge")
 _OPERATORS: Final = {f"__{name}__" for name in (*_COMPARING, *[side + op for side in ("", "r", "i") for op in _BINARY])}
 
 
-def generic(function: Callable[..., _Result]) -> GenericFunction[_Result]:
+# By these, `inspect`, `typing` and `abc` take a generic function for its first method.
+_LIKE_THE_FIRST: Final = ("__code__", "__defaults__", "__kwdefaults__", "__globals__", "__type_params__")
+
+
+def generic(function: Callable[..., Any]) -> GenericFunction[Any]:
     """A decorator that makes a `GenericFunction`, with this function as its first method."""
-    inner = getattr(function, "__func__", function) if isinstance(function, classmethod | staticmethod) else function
-    if not callable(inner):
-        raise InvalidType(f"`generic` decorates a function, not {function!r}")
-    made: GenericFunction[_Result] = GenericFunction(getattr(inner, "__name__", "generic"), inner.__doc__)
-    made.__qualname__, made.__module__ = getattr(inner, "__qualname__", made.__name__), inner.__module__
-    made._binding = type(function) if inner is not function else None
-    made._add_annotated(inner, sys._getframe(1))
+    made = _named_after(function)
+    made._add_annotated(getattr(function, "__func__", function) if made._binding else function, sys._getframe(1), 0)
     return made
 
 
+def _named_after(function: Any) -> GenericFunction[Any]:
+    binding = type(function) if isinstance(function, classmethod | staticmethod) else None
+    inner = function.__func__ if binding else function
+    if not callable(inner):
+        raise InvalidType(f"`generic` decorates a function, not {function!r}")
+    kind = _WithoutInstance if binding else GenericFunction
+    made: GenericFunction[Any] = kind(getattr(inner, "__name__", "generic"), inner.__doc__)
+    made.__qualname__, made.__module__ = getattr(inner, "__qualname__", made.__name__), inner.__module__
+    made._binding = binding
+    return made
+
+
+class _Documentation:
+    """`__doc__`, with the annotated methods after it where there are several."""
+
+    def __init__(self, of_the_class: str) -> None:
+        self._of_the_class = of_the_class
+
+    def __get__(self, function: GenericFunction[Any] | None, owner: type | None = None) -> str | None:
+        if function is None:
+            return self._of_the_class
+        heads = [f"    {function.__name__}{method.declared}" for method in function._methods.annotated()]
+        return (
+            "\n".join([inspect.cleandoc(function._doc or ""), "", "Methods:", *heads]).lstrip()
+            if heads[1:]
+            else function._doc
+        )
+
+    def __set__(self, function: GenericFunction[Any], text: str | None) -> None:
+        function._doc = text
+
+
 class GenericFunction(calling.Caller, Generic[_Result]):
-    """A function with many methods, of which each call runs the most specific that applies."""
+    __doc__ = _Documentation("A function with many methods, of which each call runs the most specific that applies.")
+    __isabstractmethod__ = False
 
     def __init__(self, name: str, doc: str | None = None, *, universe: Universe | None = None) -> None:
         if not isinstance(name, str):
             raise InvalidType(f"a generic function is made from its name, not from {name!r}")
-        self._universe = universe
-        self._lock = threading.RLock()
-        self._table = MethodTable(name=name, universe=universe)
-        self._annotated: list[Annotated] = []
-        self._specializations: dict[tuple[Method, Term], Code] = {}
+        self._universe, self._methods = universe, Methods(name, universe)
         self._binding: type | None = None  # `classmethod` or `staticmethod`
-        self._inherited: GenericFunction[Any] | None = None
-        # All that follows can be worked out again.
-        self._caches: list[Any] = [None, {}, {}]
-        self._names: set[str] = set()  # by which some method takes a positional argument
-        self._demands: dict[tuple[int, tuple[str, ...]], list[Demand]] = {}
-        self._by_reading: dict[object, Code] = {}
-        self._classes: set[type] = set()
-        self._cached = 0
-        self._registrations: object = None  # the ABCs' token when calls were cached, if a method names one
-        super().__init__(self._caches, self._names, self._resolve)
+        self._owner: type | None = None  # the class in whose body it was made
+        self._first: Code | None = None
+        self._dispatcher = Dispatcher(self._methods, self._fallback)
+        self._dispatcher.on_change = self._forget_calls
+        # For `next`: each method by the `id` of its code, which is kept with it; and those that have called it.
+        self._running: dict[int, tuple[types.CodeType, Annotated | Method]] = {}
+        self._nexts: dict[int, Code] = {}
+        super().__init__(self._dispatcher.cache.by_count, self._dispatcher.cache.by_names, self._dispatcher.resolve)
         self.__name__ = self.__qualname__ = name
-        self.__doc__ = doc
+        self._doc = doc
         self.__module__ = sys._getframe(1).f_globals.get("__name__", "__main__")
         values.watchers.add(self)
 
     if TYPE_CHECKING:
 
         def __call__(self, *arguments: Any, **keywords: Any) -> _Result: ...
+        @overload
+        def __get__(self, instance: None, owner: type | None = None) -> GenericFunction[_Result]: ...
+        @overload
+        def __get__(self, instance: object, owner: type | None = None) -> Callable[..., _Result]: ...
+        def __get__(self, instance: object, owner: type | None = None) -> Any: ...
 
-    @overload
-    def __get__(self, instance: None, owner: type | None = None) -> GenericFunction[_Result]: ...
-    @overload
-    def __get__(self, instance: object, owner: type | None = None) -> Callable[..., _Result]: ...
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        if self._binding is classmethod:
-            return types.MethodType(self, owner or type(instance))
-        return self if instance is None or self._binding else types.MethodType(self, instance)
+    @property
+    def __wrapped__(self) -> Code:
+        if self._first is None:
+            raise AttributeError("__wrapped__")
+        return self._first
 
     def __set_name__(self, owner: type, name: str) -> None:
-        """In a class body, it leaves the calls that it has no method for to its namesake in a base class."""
-        above = next((vars(base)[name] for base in owner.__mro__[1:] if name in vars(base)), None)
-        if isinstance(above, GenericFunction) and self.__qualname__ == f"{owner.__qualname__}.{name}":
-            self._inherited = above if above is not self else None
+        if self._owner is None and self.__qualname__ == f"{owner.__qualname__}.{name}":
+            self._owner = owner
+            if self._binding is classmethod:
+                self._dispatcher.asked_of_the_first = [Subclass((object,))]
+            self._forget_calls()
 
     def __reduce__(self) -> str:
         """It is pickled by name and copied as itself, like any function."""
         return str(self.__qualname__)
 
     def __repr__(self) -> str:
-        count = len(self._table) + len(self._annotated)
+        count = len(self._methods)
         return f"{self.__name__} (generic function with {count} method{'' if count == 1 else 's'})"
 
     @overload
-    def method(self, signature: str | Term) -> Callable[[_Function], _Function]: ...
+    def method(self, signature: str | Term | None = None, *, priority: int = 0) -> Callable[[_Function], _Function]: ...
     @overload
-    def method(self, signature: _Function) -> _Function: ...
-    def method(self, signature: Any) -> Any:
-        """A decorator that adds a method: bare, by its annotations; or with Julia text, as `"(x::T, y::T) where T"`.
+    def method(self, signature: _Function, *, priority: int = 0) -> _Function: ...
+    def method(self, signature: Any = None, *, priority: int = 0) -> Any:
+        """A decorator that adds a method: by its annotations, or with Julia text, as `"(x::T, y::T) where T"`.
 
-        A keyword parameter that has the name of a variable receives its value.
+        A keyword parameter that has the name of a variable receives its value. A higher `priority` settles a tie.
         """
-        function = signature.__func__ if type(signature) in (classmethod, staticmethod) else signature
-        if isinstance(function, type):
-            raise InvalidType(f"write {function.__name__} as an annotation, under a bare @{self.__name__}.method")
-        if not callable(function):
-            return self._definer(signature, specializes=False)
-        self._add_annotated(function, sys._getframe(1))
-        return self._defined(function, signature)
+        if not isinstance(priority, int):
+            raise InvalidType(f"a priority is a whole number, not {priority!r}")
+        if signature is None:
+            return lambda function: self._define(function, sys._getframe(1), priority)
+        if isinstance(signature, str | Term):
+            return self._definer(signature, False, priority)
+        return self._define(signature, sys._getframe(1), priority)
 
     def specializer(self, signature: str | Term) -> Callable[[_Function], _Function]:
         """Like `method`, for a function that takes the arguments' types and returns the code to run.
@@ -131,63 +158,79 @@ class GenericFunction(calling.Caller, Generic[_Result]):
         """
         if callable(signature):
             raise InvalidType(f'a specializer needs its signature, as in @{self.__name__}.specializer("(x::Int, y)")')
-        return self._definer(signature, specializes=True)
+        return self._definer(signature, True, 0)
+
+    def _define(self, decorated: Any, frame: types.FrameType, priority: int) -> Any:
+        function = decorated.__func__ if type(decorated) in (classmethod, staticmethod) else decorated
+        if isinstance(function, type):
+            raise InvalidType(f"write {function.__name__} as an annotation, under a bare @{self.__name__}.method")
+        if self._is_guest(function, frame) and function.__name__ == self.__name__:
+            # It overrides the name, so it belongs to a function of the subclass's own. Else `super()` would lead back.
+            own = frame.f_locals.get(self.__name__)
+            own = (
+                own
+                if isinstance(own, GenericFunction)
+                else _named_after(self._binding(function) if self._binding else function)
+            )
+            own._add_annotated(function, frame, priority)
+            return own
+        self._add_annotated(function, frame, priority)
+        return self._defined(function, decorated)
 
     def _defined(self, function: Code, decorated: object) -> Any:
-        self.__doc__ = self.__doc__ or function.__doc__
+        self._doc = self._doc or function.__doc__
         # `def area(...)` under `@area.method` must not take the name away.
         return self if getattr(function, "__name__", None) == self.__name__ else decorated
 
-    def _add_annotated(self, function: Code, frame: types.FrameType) -> None:
-        method = Annotated(function, frame.f_locals)
-        home = getattr(function, "__qualname__", "").rpartition(".")[0]
-        if home and frame.f_locals.get("__qualname__") == home:
+    def _is_guest(self, function: Code, frame: types.FrameType) -> bool:
+        """Whether a class body adds it to a function of another class."""
+        is_in_a_class = "." in self.__qualname__.rpartition(">.")[2]
+        return is_in_a_class and _class_around(function, frame) not in ("", self.__qualname__.rpartition(".")[0])
+
+    def _add_annotated(self, function: Code, frame: types.FrameType, priority: int) -> None:
+        method, is_guest = Annotated(function, frame.f_locals, priority), self._is_guest(function, frame)
+
+        def add_in(owner: type) -> None:
             # A method that a subclass adds is for that subclass alone.
-            is_guest = home != self.__qualname__.rpartition(".")[0] and "." in self.__qualname__.rpartition(">.")[2]
-            method.is_read = False
-
-            def tell(owner: type) -> None:
-                method.belongs_to(owner, receiver_of(owner, self._binding) if is_guest else ANYTHING)
-                self._forget_calls()
-
-            frame.f_locals.setdefault(ClassBody.NAME, ClassBody()).waiting.append(tell)
-        with self._lock:
-            if not hasattr(self, "__signature__"):
-                self.__signature__ = method.declared
-            self._annotated.append(method)
-            self._names.update(method.declared.parameters)
-            self._drop_replaced([method] if method.is_read else [])
+            self._methods.remove([method], [])
+            method.belongs_to(owner, receiver_of(owner, self._binding) if is_guest else ANYTHING)
+            method.read()
+            self._methods.add(method)
             self._forget_calls()
 
-    def _drop_replaced(self, newly_read: list[Annotated]) -> None:
-        for method in newly_read:
-            same = [other for other in self._annotated if other.is_read and other.shape == method.shape]
-            self._annotated = [other for other in self._annotated if other not in same[:-1]]
+        if _class_around(function, frame):
+            frame.f_locals.setdefault(ClassBody.NAME, ClassBody()).waiting.append(add_in)
+        if not is_guest:
+            self._methods.add(method)
+        if self._first is None:
+            self._look_like(method)
+        self._note(function, method)
 
-    def _methods_as_read(self) -> list[Annotated]:
-        """An annotation may name a class that is defined later, so it is read no later than the first call."""
-        unread = [method for method in self._annotated if not method.is_read]
-        for method in unread:
-            try:
-                method.read()
-            except NameError as error:
-                raise InvalidType(f"{method.place}: in an annotation, {error}") from None
-        self._drop_replaced(unread)
-        return self._annotated
+    def _look_like(self, method: Annotated) -> None:
+        self._first, self.__signature__ = method.function, method.declared
+        vars(self).update({name: getattr(self._first, name) for name in _LIKE_THE_FIRST if hasattr(self._first, name)})
+        hints = {name: each.annotation for name, each in method.declared.parameters.items()}
+        hints["return"] = method.declared.return_annotation
+        self.__annotations__ = {name: hint for name, hint in hints.items() if hint is not method.declared.empty}
+        self.__isabstractmethod__ = getattr(self._first, "__isabstractmethod__", False)
+
+    def _note(self, function: Code, method: Annotated | Method) -> None:
+        self._running.update({id(code): (code, method) for code in own_code(function)})
+        self._forget_calls()
 
     def _signature(self, signature: str | Term) -> tuple[Term, list[list[str]]]:
         """The term, and the names of its variables. A term may have had several sets of them."""
 
         def read(text: str) -> tuple[Term, list[list[str]]]:
             tree, plain = read_type(text, arguments_only=True)
-            term, names = Evaluator(scope_of(self._universe), plain).signature(tree)
+            term, names = Evaluator(scope_of(values.for_dispatch(self._universe)), plain).signature(tree)
             return term, [names]
 
         if isinstance(signature, str):
             return from_text(signature, lambda: read(signature))
         return signature, names_of(as_type(signature, None))
 
-    def _definer(self, signature: str | Term, specializes: bool) -> Callable[[_Function], _Function]:
+    def _definer(self, signature: str | Term, specializes: bool, priority: int) -> Callable[[_Function], _Function]:
         term, namings = self._signature(signature)
 
         def define(function: _Function) -> Any:
@@ -195,181 +238,116 @@ class GenericFunction(calling.Caller, Generic[_Result]):
                 raise InvalidType(f"a method of {self.__name__} must be callable, and {function!r} is not")
             asked = keywords_of(function)
             variables = max(namings, key=lambda names: len(asked.intersection(names)))
-            with self._lock:
-                self._table.add(term, Written(function, variables, [n for n in variables if n in asked], specializes))
-                self._forget_specializations()
+            written = Written(function, variables, [name for name in variables if name in asked], specializes, priority)
+            self._note(function, self._methods.table.add(term, written))
             return self._defined(function, function)
 
         return define
 
+    def _all_methods(self) -> list[Annotated | Method]:
+        if self._methods.read_again():
+            self._forget_calls()
+        return [*self._methods.annotated(), *self._methods.table]
+
     def methods(self) -> list[Method]:
         """Each method's `value` is its function. For an annotated one, `signature` is the nearest Julia type."""
-        with self._lock:
-            return [selection.public(method) for method in (*self._methods_as_read(), *self._table)]
+        return list(map(selection.public, self._all_methods()))
 
     def remove(self, method: Code | Method | str | Term) -> None:
         """Removes a method, given as its function, as an entry of `methods()`, or by its Julia signature."""
         signature = self._signature(method)[0] if isinstance(method, str | Term) else None
         function = method.value if isinstance(method, Method) else method
-        with self._lock:
-            written = [
-                m
-                for m in self._table
-                if m.value.function is function or (signature and is_equivalent(m.signature, signature))
-            ]
-            written = [m for m in written if not isinstance(method, Method) or m.signature is method.signature]
-            kept = [each for each in self._annotated if each.function is not function]
-            if not written and len(kept) == len(self._annotated):
-                raise NoMethodError(signature or intern.ANY, lambda: f"{self.__name__} has no method {method!r}")
-            for each in written:
-                self._table.remove(each.signature)
-            self._annotated = kept
-            self._forget_specializations()
+        written = [
+            each
+            for each in self._methods.written()
+            if each.value.function is function or (signature and is_equivalent(each.signature, signature))
+        ]
+        written = [each for each in written if not isinstance(method, Method) or each.signature is method.signature]
+        annotated = [each for each in self._methods.annotated() if each.function is function]
+        if not written and not annotated:
+            raise NoMethodError(signature or intern.ANY, lambda: f"{self.__name__} has no method {method!r}")
+        self._methods.remove(annotated, written)
+        self._forget_calls()
 
     def ambiguities(self) -> list[Ambiguity]:
         """Each pair of methods that some call cannot choose between. A method's value is its function."""
-        with self._lock:
-            public, annotated = selection.public, self._methods_as_read()
-            found = [Ambiguity(public(a.first), public(a.second), a.example, a.fix) for a in self._table.ambiguities()]
-            return found + list(selection.ambiguities(annotated, list(self._table)) if annotated else ())
+        public, annotated = selection.public, [each for each in self._all_methods() if isinstance(each, Annotated)]
+        tied = [a for a in self._methods.table.ambiguities() if not selection.by_priority([a.first, a.second])]
+        found = [Ambiguity(public(a.first), public(a.second), a.example, a.fix) for a in tied]
+        return found + list(selection.ambiguities(annotated, list(self._methods.table)) if annotated else ())
 
-    def next(self, *arguments: Any, **keywords: Any) -> _Result:
+    def resolve(self, *classes: type) -> Code:
+        """The function that a call on instances of these classes runs, if nothing else is known of them."""
+        if not all(isinstance(kind, type) for kind in classes):
+            raise InvalidType(f"`resolve` takes classes, and got {classes!r}")
+        demands = self._dispatcher.demands(len(classes), ())
+        call = Call([demand.of_class(kind) for demand, kind in zip(demands, classes, strict=True)], ())
+        try:
+            return selection.function_of(self._methods.choose(call, None).method)
+        except NoMethodError:
+            if inherited := self._inherited(classes[0] if classes and not self._binding else None):
+                return inherited.resolve(*classes)
+            raise
+
+    def next(self, /, *arguments: Any, **keywords: Any) -> _Result:
         """From inside a method: calls the method that would be chosen if it, and those that beat it, were not there."""
-        frame: types.FrameType | None = sys._getframe(1)
-        with self._lock:
-            methods: list[Annotated | Method] = [*self._annotated, *self._table.indexed]
-            while frame and not (running := [m for m in methods if is_running(selection.function_of(m), frame)]):
-                frame = frame.f_back
-            if frame is None:
-                raise InvalidType(f"{self.__name__}.next is for use inside a method of {self.__name__}")
-            code = self._code_for(arguments, keywords, after=running[0])
+        code = self._nexts.get(id(sys._getframe(1).f_code)) or self._next_for(sys._getframe(1))
         result: _Result = code(*arguments, **keywords)
         return result
 
+    def _next_for(self, frame: types.FrameType | None) -> Code:
+        while frame and id(frame.f_code) not in self._running:
+            frame = frame.f_back
+        if frame is None:
+            raise InvalidType(f"{self.__name__}.next is for use inside a method of {self.__name__}")
+        nexts, key = self._nexts, id(frame.f_code)  # a change replaces them
+        if key not in nexts:
+            dispatcher = Dispatcher(self._methods, self._fallback, self._running[key][1])
+            dispatcher.asked_of_the_first = self._dispatcher.asked_of_the_first
+            dispatcher.on_change = lambda: self._forget_calls() or dispatcher.forget()  # type: ignore[func-returns-value]
+            nexts[key] = calling.Caller(dispatcher.cache.by_count, dispatcher.cache.by_names, dispatcher.resolve)
+        return nexts[key]
+
     def specialization(self, *argument_types: Term | str) -> Code:
         """The code that a method in Julia's text runs for arguments of these types. Equal types give one object."""
-        call = make_tuple([as_type(argument, self._universe) for argument in argument_types])
-        return self._specialized(call, None)
-
-    def _specialized(self, call: Term, chosen: Method | None) -> Code:
-        with self._lock:
-            match = self._table.lookup(call, invoke=chosen.signature if chosen else None)
-            code = self._specializations.get((match.method, call))
-            if code is None:
-                function, variables, wanted, specializes = match.method.value
-                known = dict(zip(variables, match.static_parameters, strict=True))
-                static = {name: values.as_python(known[name]) for name in wanted}
-                code = function(*call.parts, **static) if specializes else with_keywords(function, static)
-                if not callable(code):
-                    raise InvalidType(f"a specializer of {self.__name__} must return the code to run, not {code!r}")
-                if specializes or len(self._specializations) < MAX_MEMO:
-                    self._specializations[match.method, call] = code
-            return code
-
-    def _forget_specializations(self) -> None:
-        current = set(self._table.indexed) if self._specializations else set()
-        self._specializations = {key: code for key, code in self._specializations.items() if key[0] in current}
-        self._forget_calls()
+        universe = values.for_dispatch(self._universe)
+        return self._methods.specialized(make_tuple([as_type(argument, universe) for argument in argument_types]), None)
 
     def _forget_calls(self) -> None:
-        with self._lock:
-            self._cached, self._caches[0] = 0, None
-            for cache in *self._caches[1:], self._demands, self._by_reading, self._classes:
-                cache.clear()
+        self._dispatcher.forget()
+        self._nexts = {}
 
-    def _demands_for(self, count: int, names: tuple[str, ...]) -> list[Demand]:
-        if (count, names) not in self._demands:
-            rows = [row for method in self._methods_as_read() if (row := method.patterns_for(count, names))]
-            asked = [_asked_by(method, count) for method in self._table.indexed]
-            terms = [[*dict.fromkeys(term for each in asked for term in each[n])] for n in range(count)]
-            terms += [[] for _ in names]
-            self._demands[count, names] = [Demand([row[n] for row in rows], own) for n, own in enumerate(terms)]
-            classes = [kind for row in rows for pattern in row for kind in classes_in(pattern)]
-            if any(isinstance(kind, abc.ABCMeta) for kind in classes):
-                self._registrations = self._registrations if self._registrations is not None else abc.get_cache_token()
-        return self._demands[count, names]
+    def _inherited(self, receiver: type | None) -> GenericFunction[Any] | None:
+        """Its namesake that comes next in the order of resolution of the receiver's class."""
+        if self._owner is None:
+            return None
+        order = receiver.__mro__ if receiver and self._owner in receiver.__mro__ else self._owner.__mro__
+        later = [vars(base).get(self.__name__) for base in order[order.index(self._owner) + 1 :]]
+        above = next((each for each in later if each is not None and each is not self), None)
+        return above if isinstance(above, GenericFunction) else None
 
-    def _code_for(
-        self, arguments: Sequence[Any], keywords: dict[str, Any], after: Annotated | Method | None = None
-    ) -> Code:
-        """The caller holds the lock, so that a new method cannot come between this and caching it."""
-        stale = self._registrations is not None and self._registrations != abc.get_cache_token()
-        if stale or self._cached > MAX_MEMO or len(self._classes) > MAX_CACHED_CLASSES:
-            self._registrations = None
-            self._forget_calls()
-        names = tuple(
-            name for name in keywords if any(name == s.name for m in self._methods_as_read() for s in m.slots)
-        )
-        given = [*arguments, *[keywords[name] for name in names]]
-        readings = [
-            demand.read(value) for demand, value in zip(self._demands_for(len(arguments), names), given, strict=True)
-        ]
-        key = tuple(readings), names, after
-        if key not in self._by_reading:
-            call = selection.Call(readings, names)
-            self._cached += 1
-            self._classes.update(call.classes)
-            try:
-                self._by_reading[key] = self._selected(call, after)
-            except NoMethodError:
-                if self._inherited is None and self.__name__ not in _OPERATORS:
-                    raise self._in_full(arguments) or sys.exception() from None  # type: ignore[misc]
-                self._by_reading[key] = self._inherited or (lambda *_, **__: NotImplemented)
-        return self._by_reading[key]
-
-    def _selected(self, call: selection.Call, after: Annotated | Method | None) -> Code:
-        if not self._annotated and after is None:
-            return self._specialized(call.julia, None)
-        written = list(self._table.indexed)
-        candidates = call.applicable(self._annotated, written)
-        if after is not None:
-            patterns = after.patterns_for(call.count, call.names) if isinstance(after, Annotated) else None
-            current = selection.Candidate(after, patterns)
-            candidates = [c for c in candidates if c.method is not after and not selection.beats(c, current)]
-        if not candidates:
-            raise selection.no_method(self.__name__, call, [*self._annotated, *written])
-        method, patterns = selection.best(self.__name__, call, candidates)
-        if isinstance(method, Method):
-            return self._specialized(call.julia, method)
-        classes = call.classes_for(patterns or []) if method.wanted else {}
-        return with_keywords(method.function, {name: classes.get(name) for name in method.wanted})
-
-    def _in_full(self, arguments: Sequence[Any]) -> DispatchError | None:
-        """The error with the arguments' whole types in it, though the methods asked about less."""
-        try:
-            with contextlib.suppress(TooLarge):
-                self._annotated or self._table.lookup(make_tuple([values.typeof(value) for value in arguments]))
-        except DispatchError as error:
-            return error
-        return None
-
-    def _resolve(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Code:
-        with self._lock:
-            if not self._names.isdisjoint(keywords):
-                return self._code_for(arguments, keywords)
-            kinds = tuple(map(type, arguments))
-            code = self._code_for(arguments, {})
-            demands = zip(self._demands_for(len(kinds), ()), kinds, strict=True)
-            keys = [(n, demand.key_function(kind)) for n, (demand, kind) in enumerate(demands) if demand.varies(kind)]
-            code = calling.by_value(keys, self._resolve_values) if keys else code
-            if self._registrations is not None:  # to register a class with an ABC may change which method applies
-                code = calling.guarded(abc.get_cache_token, self._registrations, code, self._resolve)
-            calling.remember(self._caches, kinds, code)
-            return code
-
-    def _resolve_values(self, arguments: tuple[Any, ...]) -> Code:
-        with self._lock:
-            self._cached += 1
-            return self._code_for(arguments, {})
+    def _fallback(self, given: tuple[Any, ...], names: tuple[str, ...]) -> Code | None:
+        """For a call that none of its own methods takes."""
+        receiver = given[0] if len(given) > len(names) and self._binding is not staticmethod else None
+        if inherited := self._inherited(receiver if self._binding and isinstance(receiver, type) else type(receiver)):
+            with contextlib.suppress(NoMethodError):  # our own error says more of what the caller named
+                inherited._dispatcher.code_for(given, names)
+                return inherited
+        is_operator = self.__name__ in _OPERATORS and "." in self.__qualname__.rpartition(">.")[2]
+        return (lambda *_: NotImplemented) if is_operator else None
 
 
-def _asked_by(method: Method, count: int) -> list[list[Term]]:
-    """For each place of a call, the types that this signature may have there. A variable asks about everything."""
-    body = open_binders(method.signature)[1]
-    rows = [row for row in intern.members(body) if type(row) is Tuple]
-    if method.value.specializes or len(rows) < len(intern.members(body)):
-        return [[values.EVERYTHING]] * count
-    slots = [
-        [row.elements[n] if n < len(row.elements) else row.tail or intern.ANY for row in rows] for n in range(count)
-    ]
-    return [[values.EVERYTHING if slot.variables else slot for slot in place] for place in slots]
+class _WithoutInstance(GenericFunction[Any]):
+    """Above `@classmethod` or `@staticmethod`."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return types.MethodType(self, owner or type(instance)) if self._binding is classmethod else self
+
+
+_WithoutInstance.__doc__ = vars(GenericFunction)["__doc__"]
+
+
+def _class_around(function: Code, frame: types.FrameType) -> str:
+    """The qualified name of the class, if the frame is that of the class body in which the function was defined."""
+    home: str = getattr(function, "__qualname__", "").rpartition(".")[0]
+    return home if frame.f_locals.get("__qualname__") == home else ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import reprlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Final, NamedTuple
@@ -15,9 +16,10 @@ from ..queries import is_subtype, run_query
 from ..solver import Solver, least_values
 from ..terms import intern
 from ..terms.nodes import Term
-from .annotations import ANYTHING, Exactly, Holding, Lattice, Pattern, classes_in, parts_of
 from .definitions import Annotated, Code, place_of
-from .encoding import Reading, World, nearest_type
+from .encoding import World, nearest_type
+from .patterns import ANYTHING, Exactly, Holding, Instance, Lattice, Pattern, classes_in, depth_of, parts_of
+from .readings import Reading
 
 _LISTED: Final = 8
 
@@ -37,6 +39,16 @@ def function_of(method: Annotated | Method) -> Code:
     return (method if isinstance(method, Annotated) else method.value).function
 
 
+def priority_of(method: Annotated | Method) -> int:
+    return (method if isinstance(method, Annotated) else method.value).priority
+
+
+def by_priority(tied: Sequence[Annotated | Method]) -> Annotated | Method | None:
+    """The one that has a higher priority than all the others."""
+    first, *others = sorted(tied, key=priority_of, reverse=True)
+    return first if others and priority_of(first) > priority_of(others[0]) else None
+
+
 def public(method: Annotated | Method) -> Method:
     return Method(method.signature, function_of(method))
 
@@ -44,26 +56,30 @@ def public(method: Annotated | Method) -> Method:
 class Call:
     """The arguments of a call, as far as they were read. Those passed by name come last."""
 
-    def __init__(self, readings: Sequence[Reading], names: Sequence[str]) -> None:
+    def __init__(self, readings: Sequence[Reading], names: Sequence[str], values: Sequence[object] = ()) -> None:
+        self.values = values  # for messages
         self.readings, self.names, self.count = readings, names, len(readings) - len(names)
         self._world = World.of_call(readings)
-        self.classes = self._world.classes
         self._type = intern.tuple_(tuple(map(self._world.value, readings)))
         self.julia = intern.tuple_(tuple(reading.julia for reading in readings[: self.count]))
 
-    def fits(self, patterns: Sequence[Pattern]) -> bool:
+    def fits(self, patterns: Sequence[Pattern], wanted: Sequence[str] = ()) -> bool:
         """With fewer patterns than arguments, whether the first arguments fit."""
-        return is_subtype(intern.tuple_(self._type.elements[: len(patterns)]), self._world.signature(patterns)[0])
+        return is_subtype(
+            intern.tuple_(self._type.elements[: len(patterns)]), self._world.signature(patterns, wanted)[0]
+        )
 
     def applicable(self, annotated: Sequence[Annotated], written: Sequence[Method]) -> list[Candidate]:
         bound = [(method, method.patterns_for(self.count, self.names)) for method in annotated]
         found = [
-            Candidate(method, patterns) for method, patterns in bound if patterns is not None and self.fits(patterns)
+            Candidate(method, patterns)
+            for method, patterns in bound
+            if patterns is not None and self.fits(patterns, method.wanted)
         ]
         return found + [Candidate(method, None) for method in written if is_subtype(self.julia, method.signature)]
 
-    def classes_for(self, patterns: Sequence[Pattern]) -> dict[str, type | None]:
-        signature, names = self._world.signature(patterns)
+    def classes_for(self, patterns: Sequence[Pattern], wanted: Sequence[str]) -> dict[str, type | None]:
+        signature, names = self._world.signature(patterns, wanted)
         found = run_query(Solver, least_values, self._type, "<:", signature, None)
         return {name: self._world.class_for(value) for name, (_, value, _) in zip(names, found, strict=True)}
 
@@ -73,17 +89,19 @@ class Call:
 
 
 def _spelled(reading: Reading) -> str:
-    inner = reading.contents
-    if isinstance(inner, type):
-        return f"type[{inner.__qualname__}]"
+    if reading.stands_for:
+        return f"type[{reading.stands_for.__qualname__}]"
     if reading.literal:
         return f"Literal[{reading.literal.value!r}]"
-    inside = (", " if issubclass(reading.kind, tuple) else " | ").join(map(_spelled, inner or ()))
+    between = ", " if issubclass(reading.kind, tuple) else " | "
+    inside = ", ".join(between.join(map(_spelled, part)) for part in reading.held if part)
     return ("None" if reading.kind is type(None) else reading.kind.__qualname__) + (f"[{inside}]" if inside else "")
 
 
 def _types_of(*rows: Sequence[Pattern]) -> list[Term]:
-    world = World([kind for row in rows for pattern in row for kind in classes_in(pattern)], abstract=True)
+    patterns = [pattern for row in rows for pattern in row]
+    classes = [kind for pattern in patterns for kind in classes_in(pattern)]
+    world = World(classes, True, 1 + max(map(depth_of, patterns), default=0))
     return [world.signature(row)[0] for row in rows]
 
 
@@ -121,9 +139,12 @@ def best(function: str, call: Call, candidates: list[Candidate]) -> Candidate:
             return candidate
     running = [one for one in candidates if not any(beats(other, one) for other in candidates if other is not one)]
     methods = [candidate.method for candidate in running or candidates]
+    if preferred := by_priority(methods):
+        return next(candidate for candidate in candidates if candidate.method is preferred)
     lines = [f"the call {call.text(function)} is ambiguous", "candidates:", *[_listed(function, m) for m in methods]]
     error = AmbiguityError(
-        call.julia, lambda: "\n".join([*lines, "to fix it, add a method that is narrower than each"])
+        call.julia,
+        lambda: "\n".join([*lines, "to fix it, add a method that is narrower than each, or give one a `priority=`"]),
     )
     error.candidates = tuple(map(public, methods))
     raise error
@@ -138,20 +159,27 @@ def no_method(function: str, call: Call, methods: Sequence[Annotated | Method]) 
     return NoMethodError(call.julia, describe)
 
 
-def _why_not(call: Call, method: Annotated | Method) -> tuple[int, str]:
-    """How many arguments fit, and what is wrong with the next."""
+def _why_not(call: Call, method: Annotated | Method) -> tuple[float, str]:
+    """How many arguments fit, with a half for one of the right class; and what is wrong with the next."""
     if not isinstance(method, Annotated):
         return 0, f"{call.julia} is not a subtype of its signature"
     patterns = method.patterns_for(call.count, call.names)
     if patterns is None:
-        return -1, "it does not take this number of arguments, or these names"
-    position = next((n for n in range(len(patterns)) if not call.fits(patterns[: n + 1])), None)
+        return -1, method.binding_fault(call.count, call.names)
+    position = next((n for n in range(len(patterns)) if not call.fits(patterns[: n + 1], method.wanted)), None)
     if position is None:
         return len(patterns), "it has had its turn"
     label = f"argument {position + 1 if position < call.count else call.names[position - call.count]}"
-    is_alone = call.fits([ANYTHING] * position + [patterns[position]])
-    problem = "but a TypeVar that is used twice stands for one class" if is_alone else "which does not fit"
-    return position, f"{label} is {_spelled(call.readings[position])}, {problem}"
+    reading, parts = call.readings[position], parts_of(patterns[position])
+    alike = [part for part in parts if isinstance(part, Exactly | Holding) and issubclass(reading.kind, part.kind)]
+    what, problem = _spelled(reading), "which does not fit"
+    if call.fits([ANYTHING] * position + [patterns[position]]):
+        problem = "but a TypeVar that is used twice stands for one class"
+    elif call.values and any(isinstance(part, Exactly) for part in alike):
+        what, problem = reprlib.repr(call.values[position]), "which is none of its literals"
+    elif int in reading.classes() and Instance(float) in parts:
+        problem = "and `float` takes no `int`; write `float | int`, or `numbers.Real`"
+    return position + bool(alike) / 2, f"{label} is {what}, {problem}"
 
 
 def _listed(function: str, method: Annotated | Method) -> str:
@@ -169,7 +197,8 @@ def ambiguities(annotated: Sequence[Annotated], written: Sequence[Method]) -> It
         candidates = [*itertools.starmap(Candidate, rows.items()), *[Candidate(method, None) for method in written]]
         for one, other in itertools.combinations(candidates, 2):
             terms = {each.method: each.nearest for each in candidates} if other.patterns is None else exact
-            if one.patterns is not None and (one.method, other.method) not in found:
+            is_open = priority_of(one.method) == priority_of(other.method) and (one.method, other.method) not in found
+            if one.patterns is not None and is_open:
                 if _is_ambiguous(
                     one, other, [Method(terms[each.method], each) for each in candidates if each.method in terms]
                 ):

@@ -73,6 +73,7 @@ class _Declared(NamedTuple):
 _lock: Final = threading.RLock()
 _declared: Final[WeakKeyDictionary[type, _Declared]] = WeakKeyDictionary()
 _undeclared: Final[WeakKeyDictionary[type, Term]] = WeakKeyDictionary()
+_hiding: Final[dict[tuple[str, ...], Term]] = {}
 # Whatever caches by class, and so must forget when a class gets a new type.
 watchers: Final[WeakSet[Any]] = WeakSet()
 
@@ -125,7 +126,7 @@ def _parameter(given: object) -> Term:
 def _plain(given: object) -> object:
     if isinstance(given, tuple):
         return tuple(map(_plain, given))
-    return given.item() if _is_numpy(type(given), "generic") and hasattr(given, "item") else given
+    return given.item() if is_numpy(type(given), "generic") and hasattr(given, "item") else given
 
 
 def as_python(term: Term | None) -> object:
@@ -133,7 +134,7 @@ def as_python(term: Term | None) -> object:
     return term.python if type(term) is Value else term
 
 
-def _is_numpy(kind: type, name: str) -> bool:
+def is_numpy(kind: type, name: str) -> bool:
     """NumPy is never imported here: if one of its values is at hand, it is already loaded."""
     numpy = sys.modules.get("numpy")
     return numpy is not None and issubclass(kind, getattr(numpy, name))
@@ -156,9 +157,9 @@ def _class_as_type(kind: type) -> Term:
     if declared is None:
         if kind is object or issubclass(kind, tuple):
             return ANY if kind is object else TUPLE_HEAD.wrapper
-        if issubclass(kind, type | Term | Val) or _is_numpy(kind, "ndarray"):
-            return _library_type("Val" if kind is Val else "Array" if _is_numpy(kind, "ndarray") else "Type")
-        scalars = sys.modules["numpy"].sctypeDict.values() if _is_numpy(kind, "generic") else ()
+        if issubclass(kind, type | Term | Val) or is_numpy(kind, "ndarray"):
+            return _library_type("Val" if kind is Val else "Array" if is_numpy(kind, "ndarray") else "Type")
+        scalars = sys.modules["numpy"].sctypeDict.values() if is_numpy(kind, "generic") else ()
         for base in [base for base in kind.__mro__ if base in scalars]:
             scalar = _element_type(sys.modules["numpy"].dtype(base))
             if scalar is not ANY:
@@ -207,7 +208,7 @@ def _typeof(value: Any) -> Term:
     if isinstance(value, tuple):
         # As in Julia, a type inside a tuple is seen only as an instance of its kind.
         return make_tuple([_kind(item) if isinstance(item, type | Term) else _typeof(item) for item in value])
-    if _is_numpy(kind, "ndarray"):
+    if is_numpy(kind, "ndarray"):
         return apply_type(_library_type("Array"), [_element_type(value.dtype), intern.integer(value.ndim)])
     return _own_type(kind, None) if kind is object else _class_as_type(kind)
 
@@ -226,7 +227,7 @@ def key_function(kind: type, asked: Sequence[Term]) -> Callable[[Any], object] |
     declared = _declaration_of(kind)
     if declared is not None:
         return _parameter_key(declared.parameters) if declared.head.parameters and declared.parameters else None
-    if _is_numpy(kind, "ndarray"):
+    if is_numpy(kind, "ndarray"):
         return lambda array: (array.dtype, array.ndim)
     if issubclass(kind, tuple):
         return functools.partial(_tuple_key, asked) if _tuples_in(asked) != [] else None
@@ -361,9 +362,21 @@ def _declare(kind: type, text: str, parameters: Parameters | None, universe: Uni
             why = "has parameters, so" if base.abstract else "is concrete, so give it `abstract=True`, or"
             raise InvalidType(f"the base {base.name} {why} write the supertype, as in `{kind.__name__} <: ...`")
         node = node._replace(supertype=Literal(node.name.at, base.wrapper))
-    scope = scope_of(universe)
+    hides = universe is None and julia_library().find(node.name.path) is not None
+    scope = scope_of(for_dispatch(universe, is_apart=hides))
     # A module that is run again defines its classes again.
     scope.declare([node], text, replace=True)
-    head = Evaluator(scope, text).term(node.name).head
-    assert head is not None
-    return head
+    term = Evaluator(scope, text).term(node.name)
+    if hides:
+        _hiding[node.name.path] = term
+    elif scope is not scope_of(universe):
+        scope_of(universe).update({node.name.path: term})
+    assert term.head is not None
+    return term.head
+
+
+def for_dispatch(universe: Universe | None, is_apart: bool = False) -> Universe | None:
+    """In the default universe, a class with a name of Julia's hides it from signatures, and from nothing else."""
+    if universe is None and (_hiding or is_apart):
+        scope_of(universe := Universe.julia()).update({**scope_of(None).own, **_hiding})
+    return universe

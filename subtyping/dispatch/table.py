@@ -53,6 +53,11 @@ class MethodTable:
     def __iter__(self) -> Iterator[Method]:
         return iter(by_structure(self.indexed))
 
+    def snapshot(self) -> list[Method]:
+        """In no order, and whole even while another thread adds one."""
+        with self._lock:
+            return list(self.indexed)
+
     def _tuple_type(self, given: Term | str, role: str) -> Term:
         term = as_type(given, self.universe)
         members = intern.members(intern.core(term))
@@ -98,14 +103,17 @@ class MethodTable:
                 raise InvalidType(
                     f"the call {show_briefly(actual)} is not below {show_briefly(wider)}, so cannot invoke it"
                 )
-            method = self.lookup(wider, budget=budget).method
-            return with_engine(lambda solver: _match(solver, actual, method), actual, method.signature)
+            return self.match_of(self.lookup(wider, budget=budget).method, actual)
         with self._lock:
             if len(self._selected) > MAX_MEMO:
                 self._selected.clear()
             if actual not in self._selected:
                 self._selected[actual] = with_engine(lambda engine: self._select(engine, actual), actual, budget=budget)
             return self._selected[actual]
+
+    def match_of(self, method: Method, call: Term) -> Match:
+        """For a method that applies to the call."""
+        return with_engine(lambda solver: _match(solver, call, method), call, method.signature)
 
     def _select(self, engine: Intersector, call: Term) -> Match:
         applicable = self.indexed.applicable(engine, call)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import html
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Final
 
+from .. import pickling
 from ..errors import LimitReached
 from ..queries import run_query
 from ..relation import rules
@@ -15,6 +17,7 @@ from ..relation.budget import Budget
 from ..relation.reference import COPIES_PER_STEP, Environment, Place, Proofs, Reference
 from ..syntax.printer import show_briefly
 from ..syntax.universe import Universe, as_type
+from ..terms import intern
 from ..terms.intern import ANY, BOTTOM
 from ..terms.nodes import FLEXIBLE, UNKNOWN, Data, Term, Tuple, Union, Var, Where
 
@@ -35,6 +38,17 @@ class Derivation:
 
     def __bool__(self) -> bool:
         return self.holds
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """All its terms go as one, so that they still share their variables."""
+        steps = [self]
+        for step in steps:
+            steps += step.premises
+        terms = intern.tuple_(tuple([rules.unnarrowed(side) for step in steps for side in (step.left, step.right)]))
+        return _restored, (
+            *pickling.reduce_open(terms),
+            [(step.rule, len(step.premises), step.holds) for step in steps],
+        )
 
     def _claim(self) -> str:
         sign = "==" if self.rule == "invariance" else "<:"
@@ -67,6 +81,15 @@ def _rule(left: Term, right: Term) -> str:
     return (
         "variable" if Var in (type(left), type(right)) else {Tuple: "tuple", Data: "nominal"}.get(type(left), "length")
     )
+
+
+def _restored(load: Callable[..., Term], arguments: tuple[Any, ...], steps: list[tuple[str, int, bool]]) -> Derivation:
+    """The steps are level by level, so from the last one up each takes its premises from those that wait."""
+    terms, waiting = load(*arguments).parts, deque[Derivation]()
+    for number, (rule, count, holds) in reversed(list(enumerate(steps))):
+        premises = [waiting.popleft() for _ in range(count)]
+        waiting.append(Derivation(rule, terms[2 * number], terms[2 * number + 1], tuple(premises[::-1]), holds))
+    return waiting[0]
 
 
 class _Recording(Reference):

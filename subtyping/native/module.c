@@ -129,15 +129,11 @@ static PyObject *configure(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 #define FAST(function) (PyCFunction)(void (*)(void)) function, METH_FASTCALL, NULL
 static PyMethodDef functions[] = {
-    {"configure", configure, METH_VARARGS, NULL},
-    {"decide", FAST(call_decide)},
-    {"plainly_disjoint", FAST(call_disjoint)},
-    {"meet", FAST(call_meet)},
-    {"static_parameters", FAST(call_parameters)},
-    {"in_front_of", in_front_of, METH_VARARGS, NULL},
-    {"forget", call_forget, METH_NOARGS, NULL},
-    {"guarded", guarded, METH_VARARGS, NULL},
-    {NULL, NULL, 0, NULL},
+    {"configure", configure, METH_VARARGS, NULL}, {"decide", FAST(call_decide)},
+    {"plainly_disjoint", FAST(call_disjoint)},    {"meet", FAST(call_meet)},
+    {"static_parameters", FAST(call_parameters)}, {"in_front_of", in_front_of, METH_VARARGS, NULL},
+    {"forget", call_forget, METH_NOARGS, NULL},   {"guarded", guarded, METH_VARARGS, NULL},
+    {"switch", make_switch, METH_VARARGS, NULL},  {NULL, NULL, 0, NULL},
 };
 
 static int fill(PyObject *module) {

@@ -139,6 +139,7 @@ PyObject *meet(PyObject *left, PyObject *right);
 
 extern PyTypeObject CallerType;
 PyObject *guarded(PyObject *module, PyObject *arguments);
+PyObject *make_switch(PyObject *module, PyObject *arguments);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

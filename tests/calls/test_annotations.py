@@ -5,6 +5,7 @@ import collections.abc
 import enum
 import gc
 import inspect
+import io
 import numbers
 import pickle
 import pydoc
@@ -15,13 +16,14 @@ from fractions import Fraction
 from typing import Annotated, Any, Literal, Optional, Protocol, TypeVar, runtime_checkable
 
 import numpy
+import numpy.typing
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from subtyping import AmbiguityError, GenericFunction, InvalidType, NoMethodError, Val, generic, parse, typeof
-from subtyping.limits import MAX_CACHED_CLASSES
 
+Json = int | str | list["Json"] | dict[str, "Json"]
 T = TypeVar("T")
 R = TypeVar("R", bound=numbers.Real)
 
@@ -113,7 +115,22 @@ class Colour(str, enum.Enum):  # noqa: UP042
         (list[int], [[], [1, True]], [[1, "a"], (1,)]),
         (set[str], [{"a"}], [{1}]),
         (dict[str, list[int]], [{"a": [1]}], [{"a": ["b"]}, {1: [1]}]),
-        (list[T], [[1, 2]], [[1, "a"]]),
+        (list[T], [[1, 2], [1, "a"]], [(1,)]),
+        (list[R], [[1, 2.0]], [[1, "a"]]),
+        (collections.abc.Sequence[int], [[1], (1, 2), range(10**12), b"a", ""], [["a"], "a", {1}]),
+        (collections.abc.Mapping[str, int], [{}, {"a": 1}, collections.Counter("a")], [{"a": "b"}, {1: 1}, ["a"]]),
+        (collections.abc.Collection[str], [{"a": 1}, "ab", {"a"}], [{1: "a"}, iter("a")]),
+        (collections.abc.Set[int], [{1}, {1: "a"}.keys()], [[1]]),
+        (collections.deque[int], [collections.deque([1])], [collections.deque("a")]),
+        ("Json", [1, [], [{"a": [[1, "b"]]}]], [[{"a": [[None]]}], {1: 1}]),
+        (numpy.typing.NDArray[numpy.floating], [numpy.eye(2), numpy.array(1.0)], [numpy.arange(2), [1.0]]),
+        (collections.abc.Iterator[int], [iter("a")], [[1]]),
+        (collections.abc.Callable[[int], str], [len], [1]),
+        (typing.NewType("Id", int), [1], ["a"]),
+        (typing.TypedDict("Row", {"a": int}), [{}], [[]]),
+        (typing.BinaryIO, [io.BytesIO()], [io.StringIO()]),
+        (list[typing.Never], [[]], [[1]]),
+        (tuple[int, *tuple[str, ...]], [(1,), (1, "a", "b")], [(), (1, 2)]),
         (TypeVar("C", int, str), [1, "a"], [1.0]),
         (Annotated[object, parse("Matrix{<:Real}")], [numpy.eye(2)], [numpy.ones(2), 1]),
     ],
@@ -124,7 +141,7 @@ def test_what_an_annotation_takes(annotation, taken, left):
         assert [function(value) for value in [*taken, *left]] == [0] * len(taken) + [1] * len(left)
 
 
-@pytest.mark.parametrize("annotation", [collections.abc.Callable[[int], int], typing.Iterator[int], 3, parse("Int")])
+@pytest.mark.parametrize("annotation", [tuple[*tuple[int, ...], str], 3, parse("Int")])
 def test_what_cannot_be_checked_is_refused_at_definition(annotation):
     with pytest.raises(InvalidType, match="parameter x0: dispatch cannot check"):
         taking(annotation)
@@ -249,12 +266,12 @@ def test_only_what_is_asked_about_is_read():
 
 def test_call_caches_let_classes_go():
     function, alive = taking(object), weakref.WeakSet()
-    for _ in range(3 * MAX_CACHED_CLASSES):
+    for _ in range(600):
         kind = type("Passing", (), {})
         alive.add(kind)
         function(kind())
     gc.collect()
-    assert len(alive) <= MAX_CACHED_CLASSES + 2
+    assert len(alive) == 1
 
 
 def test_values_are_what_they_hold():
