@@ -1,6 +1,7 @@
 """`python -m benchmarks [PART...]`."""
 
 import argparse
+import importlib
 import platform
 import shutil
 from collections.abc import Callable
@@ -8,7 +9,20 @@ from pathlib import Path
 
 from subtyping import native
 
-from . import auditing, calls, counterexamples, families, memory, ordinary, reading, scaling, tables, tracing
+from . import (
+    auditing,
+    blowups,
+    calls,
+    counterexamples,
+    families,
+    live,
+    memory,
+    ordinary,
+    reading,
+    scaling,
+    tables,
+    tracing,
+)
 
 PARTS = [
     "families",
@@ -21,6 +35,9 @@ PARTS = [
     "tracing",
     "auditing",
     "scaling",
+    "forms",
+    "live",
+    "blowups",
 ]
 
 
@@ -32,6 +49,7 @@ def main() -> None:
         "--plot", type=Path, default=Path("docs/growth.svg"), metavar="FILE", help="(default: %(default)s)"
     )
     parser.add_argument("--package", action="append", help="to use, from JULIA_PROJECT (default: standard libraries)")
+    parser.add_argument("--older", metavar="PATH", help="a Julia 1.1 as well, for blowups")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
@@ -50,6 +68,9 @@ def main() -> None:
         "auditing": lambda: auditing.run(
             julia, options.package or ["Dates", "Random", "SparseArrays", "LinearAlgebra"]
         ),
+        "forms": lambda: importlib.import_module("benchmarks.forms").run(),
+        "live": lambda: live.run(julia, options.package or []),
+        "blowups": lambda: blowups.run(julia, options.older),
         "tracing": lambda: tracing.run(julia),
     }
     print(f"Python {platform.python_version()} on {platform.machine()}, {'native' if native.IS_IN_USE else 'pure'}")

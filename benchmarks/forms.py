@@ -61,7 +61,7 @@ def _large_dict() -> float:
         return 0
 
     def loop(given: dict[str, int]) -> bool:
-        for key, value in given.items():  # noqa: SIM110
+        for key, value in given.items():
             if not (isinstance(key, str) and isinstance(value, int)):
                 return False
         return True
@@ -84,7 +84,7 @@ def _defining(count: int) -> float:
     return min(timeit.repeat(define, number=1, repeat=3))
 
 
-def run(julia: str) -> None:
+def run() -> None:
     numbers = itertools.count()
     for name, (source, call) in _FORMS.items():
         ours = _timer(source, call, {"FIRST": "generic", "METHOD": "f.method", "NEXT": "f.next"}, f"<{next(numbers)}>")

@@ -34,8 +34,8 @@ def mended_calls(situation: Situation) -> Iterator[Remedy]:
 
 
 def _written(situation: Situation, code: Sequence[str], sign: str) -> str:
-    name = "f" if situation.name.startswith("(") else situation.name
-    if name[-1].isalnum() or name[-1] in "!_}" or len(code) != 2 or "." in name:
+    name = "f" if situation.name.startswith("(::") else situation.name
+    if name[-1].isalnum() or name[-1] in "!_})" or len(code) != 2 or "." in name:
         return f"{name}{sign}({', '.join(code)})"
     left, right = (f"({part})" if " " in part and not part.endswith(")") else part for part in code)
     return f"{left} {sign}{name} {right}"

@@ -289,11 +289,13 @@ class GenericFunction(calling.Caller, Generic[_Result]):
                 return inherited.resolve(*classes)
             raise
 
-    def next(self, /, *arguments: Any, **keywords: Any) -> _Result:
-        """From inside a method: calls the method that would be chosen if it, and those that beat it, were not there."""
-        code = self._nexts.get(id(sys._getframe(1).f_code)) or self._next_for(sys._getframe(1))
-        result: _Result = code(*arguments, **keywords)
-        return result
+    @property
+    def next(self) -> Callable[..., _Result]:
+        """Inside a method: calls the method that would be chosen if it, and those that beat it, were not there."""
+        return self._nexts.get(id(sys._getframe(1).f_code)) or self._next
+
+    def _next(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return self._next_for(sys._getframe(1))(*arguments, **keywords)
 
     def _next_for(self, frame: types.FrameType | None) -> Code:
         while frame and id(frame.f_code) not in self._running:

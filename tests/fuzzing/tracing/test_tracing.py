@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -17,6 +18,7 @@ from fuzz.queries.families import DECLARATIONS
 from fuzz.queries.folding import rolled
 from fuzz.queries.shapes import fingerprint
 from fuzz.results import corpus
+from fuzz.tracing.commands import sorted_out
 
 TRACE = "-m", "fuzz", "trace"
 TOWERS = """
@@ -154,3 +156,67 @@ def test_reduce_shrinks_a_wrong_answer(julia, tmp_path):
     finding, path = only_finding(tmp_path)
     assert result.returncode == 1 and "line 5: julia 1.12" in result.stdout and finding["kind"] == "wrong-answer"
     assert "Symbol" not in str(finding["family"]) and "wrong answer" in run_julia(julia, path.with_suffix(".jl")).stderr
+
+
+def test_an_overflow_becomes_a_crash_with_both_methods(gdb, julia, tmp_path):
+    result = run_python(*TRACE, ROOT / "examples/overflow.jl", "--out", tmp_path)
+    finding, path = only_finding(tmp_path)
+    assert (result.returncode, finding["kind"]) == (1, "crash") and "untie argument" in result.stdout
+    assert {finding["origin"][role]["line"] for role in ("method", "other_method")} == {2, 3}
+    assert "StackOverflowError" in run_julia(julia, path.with_suffix(".jl")).stderr
+
+
+def test_the_scripts_own_recursion_is_no_finding(gdb, tmp_path):
+    code = "down(T) = (Base.inferencebarrier(T) <: Vector{<:Real}) + down(T); down(Vector{Int})"
+    result = run_python(*TRACE, "--out", tmp_path, "-t", "2", "-e", f"try {code} catch; print(:caught) end")
+    assert (result.returncode, result.stdout) == (0, "caught")
+
+
+def test_many_slow_queries_give_a_profile(gdb, tmp_path):
+    text = """total(row::Tuple{Vararg{Union{Val,T}}}) where {T} = 0
+    for k in 1:10^6
+        hasmethod(total, Tuple{Tuple{[Union{Int,Val{100k + i}} for i in 1:11]...}})
+    end"""
+    result = run_python(*TRACE, written(tmp_path, text), "--budget", "6s", "--out", tmp_path)
+    profile = json.loads((tmp_path / "profile.json").read_text("utf-8"))
+    assert result.returncode == 0 and next(iter(profile["activities"])) == "types"
+    assert (profile["methods"][0]["name"], profile["methods"][0]["line"]) == ("total", 1)
+
+
+def test_a_julia_that_is_stuck_is_left_running(gdb, julia, tmp_path):
+    allow = "ccall(:prctl, Cint, (Cint, Clong...), 0x59616d61, -1)"  # under Yama, lets any process of the user's attach
+    script = written(
+        tmp_path, f"{TOWERS}{allow}\nprintln(); Base.morespecific(wrap(Int, 40), wrap(Char, 40)) && exit()"
+    )
+    with subprocess.Popen([julia, "--startup-file=no", script], stdout=subprocess.PIPE) as stuck:
+        try:
+            stuck.stdout.readline()
+            result = run_python(*TRACE, "--pid", stuck.pid, "--after", "500ms", "--out", tmp_path)
+            assert result.returncode == 1 and "`morespecific`" in result.stdout
+            assert psutil.Process(stuck.pid).status() in (psutil.STATUS_RUNNING, psutil.STATUS_SLEEPING)
+        finally:
+            stuck.kill()
+
+
+def test_a_folder_traces_the_loading_of_its_package(gdb, tmp_path):
+    written(tmp_path, f"module Links\n{(ROOT / 'examples/overflow.jl').read_text()}\nend", "Links/src/Links.jl")
+    environment = ENVIRONMENT | {"JULIA_DEPOT_PATH": f"{tmp_path}/depot:{Path.home()}/.julia:"}
+    result = run_python(*TRACE, tmp_path / "Links", "--out", tmp_path, env=environment)
+    assert result.returncode == 1 and "overflowed its stack" in result.stdout and "precompiling" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "parts"),
+    [
+        ("-t 2 a.jl -t --out o b", ("--out o", "-t 2", "a.jl -t b")),
+        ("--project a.jl", ("--project=@.", "", "a.jl")),
+        ("--project env -e 1 -- --after", ("--project env", "-e 1", "--after")),
+    ],
+)
+def test_whose_each_argument_is(words, parts):
+    assert tuple(map(" ".join, sorted_out(words.split()))) == parts
+
+
+def test_towers_that_differ_by_a_constant_keep_that_difference():
+    original = family("nest(Box{<:_}, Box{<:Box{<:Cat}})", "nest(Box{<:_}, Animal)")
+    assert original in rolled(original.fixed_at(12))

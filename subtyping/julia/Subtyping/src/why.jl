@@ -41,7 +41,10 @@ end
 
 # How a call spells the function, and how a definition in `Main` does.
 function spellings(@nospecialize(f))
-    f isa Type && return shown(f), shown(f)
+    if f isa Type
+        text = occursin(" where ", shown(f)) ? "(" * shown(f) * ")" : shown(f)
+        return text, text
+    end
     own = function_name(typeof(f).name)
     own === nothing && return ("(::" * shown(typeof(f)) * ")", "(::" * shown(typeof(f)) * ")")
     home, name = typeof(f).name.module, String(own)

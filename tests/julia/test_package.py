@@ -1,0 +1,64 @@
+"""The Julia package, on both versions that it is for."""
+
+import re
+import shutil
+
+import pytest
+from support import DATA, ENVIRONMENT, ROOT, run_python
+
+PACKAGE = ROOT / "subtyping/julia/Subtyping"
+
+
+@pytest.fixture(params=["julia", "julia_lts"])
+def with_package(request):
+    program = request.getfixturevalue(request.param)
+
+    def run(*arguments, **options):
+        return run_python(
+            "-m", "subtyping", "julia", f"--julia={program}", "--", "--startup-file=no", *arguments, **options
+        )
+
+    return run
+
+
+def test_its_own_tests(with_package):
+    result = with_package(PACKAGE / "test/runtests.jl")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_active_project_stays_as_it_is(with_package):
+    result = with_package("-e", "print(Base.active_project())")
+    assert "environments" in result.stdout
+
+
+@pytest.mark.timeout(300)
+def test_the_manuals_runtests_under_pkg_test(with_package, tmp_path):
+    """It fails on what is planted, and passes once that is in the baseline."""
+    package = shutil.copytree(DATA / "Planted", tmp_path / "MyPackage")
+    source = (package / "src/Planted.jl").read_text().replace("Planted", "MyPackage")
+    (package / "src/MyPackage.jl").write_text(source)
+    (package / "Project.toml").write_text('name = "MyPackage"\nuuid = "0b7e7f0e-52f1-4b0b-9d0e-0123456789ab"\n')
+    [lines] = re.findall(r"```jl\n(using MyPackage.*?)```", (ROOT / "docs/auditing.md").read_text("utf-8"), re.DOTALL)
+    (package / "test").mkdir()
+    (package / "test/runtests.jl").write_text(lines)
+    (package / "test/audit.json").write_text('{"format_version": 1, "known": []}')
+    steps = """
+    using Pkg
+    Pkg.UPDATED_REGISTRY_THIS_SESSION[] = true
+    Pkg.activate(ARGS[1]); Pkg.develop(path = ARGS[2])
+    failed = try Pkg.test(); false catch; true end
+    using MyPackage, Subtyping
+    Subtyping.test(MyPackage; baseline = "$(ARGS[1])/test/audit.json", update_baseline = true, skip = ["slow"])
+    Pkg.test()
+    exit(failed ? 0 : 7)
+    """
+    # An empty registry keeps Pkg from looking for the general one.
+    registry = tmp_path / "depot/registries/None"
+    registry.mkdir(parents=True)
+    (registry / "Registry.toml").write_text(
+        'name = "None"\nuuid = "1b7e7f0e-52f1-4b0b-9d0e-0123456789ab"\n[packages]\n'
+    )
+    depots = with_package("-e", 'print(join(DEPOT_PATH, ":"))').stdout
+    environment = ENVIRONMENT | {"JULIA_DEPOT_PATH": f"{tmp_path}/depot:{depots}", "JULIA_PKG_OFFLINE": "true"}
+    result = with_package("-e", steps, package, PACKAGE, env=environment)
+    assert result.returncode == 0 and "example call: MyPackage.area(" in result.stdout, result.stdout + result.stderr
