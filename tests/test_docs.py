@@ -88,7 +88,9 @@ def _commands(page):
 
 
 def _needs_julia(command):
-    return bool(re.search(r"--target julia|--julia|fuzz trace|subtyping export|subtyping audit (?!\S+\.json)", command))
+    return bool(
+        re.search(r"--target julia|--julia|subtyping (?:trace|julia|export)|subtyping audit (?!\S+\.json)", command)
+    )
 
 
 def _run_commands(page, folder, commands):

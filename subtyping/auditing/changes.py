@@ -12,13 +12,17 @@ from functools import partial
 from typing import Final, NamedTuple
 
 from ..dispatch.buildable import buildable
+from ..dispatch.indexed import with_engine
 from ..dispatch.methods import Method
+from ..dispatch.specificity import more_specific
 from ..dispatch.table import MethodTable
 from ..errors import SubtypingError
 from ..explanation.examples import Examples, is_ordinary
+from ..intersection.intersector import Intersector
 from ..julia.exports import Export
 from ..julia.session import Session
 from ..queries import is_equivalent
+from ..relation.screens import plainly_disjoint
 from ..syntax.printer import show_qualified
 from ..syntax.universe import Universe
 from ..terms import intern
@@ -30,6 +34,7 @@ from .tables import AMBIGUOUS, NONE, ReadExport, selected
 
 LOST, REROUTED = "lost", "rerouted"
 KINDS: Final = LOST, AMBIGUOUS, REROUTED
+_CONTEXT: Final = 20  # the rival signatures whose types an example may use
 _DECLARED: Final = re.compile(
     r"(?:function|(?:mutable )?struct|(?:abstract|primitive) type) ((?:var\"[^\"]*\"|[^\s{])+)"
 )
@@ -46,20 +51,35 @@ class Change(NamedTuple):
     new: Method | None
 
 
+class _Suspect(NamedTuple):
+    """An old method, some calls of which it may have lost, and the ways in which it may have."""
+
+    method: Method
+    region: Term
+    kinds: tuple[str, ...]
+
+
+def _met_by(old: MethodTable, added: Term) -> Iterator[_Suspect]:
+    """A new signature takes nothing from a method that beats it."""
+    for method in old.indexed.overlapping(added):
+        if not plainly_disjoint(added, method.signature) and not more_specific(method.signature, added):
+            kinds = (REROUTED,) if more_specific(added, method.signature) else (AMBIGUOUS,)
+            yield _Suspect(method, added, kinds)
+
+
 def changes_in(
-    old: MethodTable, regions: Iterable[Term], verdict: Callable[[Term, Method], _Verdict], kinds: Iterable[str] = KINDS
+    old: MethodTable, suspects: Iterable[_Suspect], verdict: Callable[[Term, Method], _Verdict]
 ) -> Iterator[Change]:
-    """At most one of each kind for an old method and a region. `verdict` is asked only of calls that it took."""
-    for region in regions:
-        for method in old.indexed.overlapping(region):
-            examples = Examples([region, method.signature], old.universe)
-            try:
-                calls = buildable(examples.engine, examples.engine.meet(region, method.signature))
-            except SubtypingError:
-                continue
-            for kind in kinds if calls is not BOTTOM else ():
-                if example := _example(old, method, calls, partial(_is_of_kind, kind, verdict, method)):
-                    yield Change(kind, example, method, verdict(example, method)[1])
+    """At most one of each kind for a suspect. `verdict` is asked only of calls that its method took."""
+    for method, region, kinds in suspects:
+        calls = with_engine(partial(_shared, one=region, other=method.signature), region, method.signature)
+        for kind in kinds if calls is not BOTTOM else ():
+            if example := _example(old, method, calls, partial(_is_of_kind, kind, verdict, method)):
+                yield Change(kind, example, method, verdict(example, method)[1])
+
+
+def _shared(engine: Intersector, one: Term, other: Term) -> Term:
+    return buildable(engine, engine.meet(one, other))
 
 
 def _is_of_kind(kind: str, verdict: Callable[[Term, Method], _Verdict], method: Method, call: Term) -> bool:
@@ -68,15 +88,17 @@ def _is_of_kind(kind: str, verdict: Callable[[Term, Method], _Verdict], method: 
 
 def _example(old: MethodTable, method: Method, calls: Term, is_changed: Callable[[Term], bool]) -> Term | None:
     def may_be_its(part: Term) -> bool:
-        """Not if a method that beats it takes all of these calls."""
-        return selected(old, part) in (method, AMBIGUOUS, NONE) or method not in old.indexed.applicable(
-            examples.engine, part
-        )
+        """It has to beat each method that takes all of these calls."""
+        above = with_engine(lambda solver: old.indexed.applicable(solver, part), part)
+        return all(other is method or more_specific(method.signature, other.signature) for other in above)
 
-    examples = Examples([calls, *[other.signature for other in old.indexed.overlapping(calls)][:20]], old.universe)
-    return examples.find(
-        calls, may_be_its, lambda call: is_ordinary(call) and selected(old, call) is method and is_changed(call)
-    )
+    def is_wanted(call: Term) -> bool:
+        return is_ordinary(call) and selected(old, call) is method and is_changed(call)
+
+    if not may_be_its(calls):
+        return None
+    context = [calls, *[other.signature for other in old.indexed.overlapping(calls)][:_CONTEXT]]
+    return Examples(context, old.universe).find(calls, may_be_its, is_wanted)
 
 
 def harm_of(table: MethodTable, signatures: list[Term]) -> Change | None:
@@ -90,7 +112,8 @@ def harm_of(table: MethodTable, signatures: list[Term]) -> Change | None:
     def verdict(call: Term, method: Method) -> _Verdict:
         return None if selected(after, call) is method else REROUTED, None
 
-    return next(changes_in(table, signatures, verdict, [REROUTED]), None)
+    suspects = (each._replace(kinds=(REROUTED,)) for signature in signatures for each in _met_by(table, signature))
+    return next(changes_in(table, suspects, verdict), None)
 
 
 def _by_name(export: Export) -> dict[str, str]:
@@ -138,11 +161,17 @@ class Diff:
         was = self._moved(method.signature, self.new.universe)
         return None if was and is_equivalent(was, now.signature) else REROUTED, now
 
-    def _regions(self) -> Iterator[Term]:
+    def _suspects(self) -> Iterator[_Suspect]:
         before, after = ({method.value.signature for method in side} for side in (self.old, self.new))
-        yield from (method.signature for method in self.old if method.value.signature not in after)
-        added = (method.signature for method in self.new if method.value.signature not in before)
-        yield from filter(None, (self._moved(signature, self.old.universe) for signature in added))
+        gone = [method for method in self.old if method.value.signature not in after]
+        yield from (_Suspect(method, method.signature, KINDS) for method in gone)
+        for added in [method.signature for method in self.new if method.value.signature not in before]:
+            if moved := self._moved(added, self.old.universe):
+                yield from _met_by(self.old.table, moved)
+        for region in self._with_changed_types():
+            yield from (_Suspect(method, region, KINDS) for method in self.old.table.indexed.overlapping(region))
+
+    def _with_changed_types(self) -> Iterator[Term]:
         longest = max([len(intern.core(method.signature).parts) for method in self.old], default=0)
         for name in self._before:
             heading = [
@@ -160,7 +189,7 @@ class Diff:
 
     def changes(self) -> list[Change]:
         found: dict[tuple[str, Method, Method | None], Change] = {}
-        for change in changes_in(self.old.table, self._regions(), self._verdict):
+        for change in changes_in(self.old.table, self._suspects(), self._verdict):
             found.setdefault((change.kind, change.old, change.new), change)
         return sorted(found.values(), key=lambda c: (KINDS.index(c.kind), c.old.value.file, c.old.value.line))
 

@@ -37,9 +37,9 @@ _RULES: Final = {
 
 
 def _location(method: ExportedMethod) -> dict[str, Any] | None:
-    """From the root of the checkout, which is where CI runs. None for a file outside it."""
+    """From the root of the checkout, which is where CI runs. None for a file outside it, as Base's `show.jl` is."""
     path = Path(os.path.realpath(method.file))
-    if not (path.is_relative_to(Path.cwd()) and path.is_file()):
+    if not path.is_relative_to(Path.cwd()) or not (method.own or path.is_file()):
         return None
     uri = urllib.parse.quote(path.relative_to(Path.cwd()).as_posix())
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": max(1, method.line)}}}

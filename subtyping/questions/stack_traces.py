@@ -92,7 +92,7 @@ def traces_in(text: str) -> list[tuple[int, int]]:
 
 
 def answer_trace(text: str) -> Answer:
-    frames = list(_FRAME.finditer(text.replace("\r", "")))
+    frames = [f for f in _FRAME.finditer(text.replace("\r", "")) if f["name"] != "in expression starting"]
     calls = [Call(re.sub("^i(?=jl_)", "", f["c"] or f["name"]), (f["file"] or "").endswith(".jl")) for f in frames]
     activity = activity_of(calls)
     own = [f for f in frames if re.search(r"\.jl$|^REPL\[", f["file"] or "") and not _JULIAS_OWN.search(f["file"])]

@@ -34,7 +34,7 @@ def test_only_real_ambiguities_are_reported(report):
     assert all(each["confirmed"] for each in found.values())
     assert [function for function, each in found.items() if each["missed_by_test"]] == ["plus"]
     assert "Vector{Int64}" in found["ranks"]["example"]
-    assert len({each["group"] for each in report["ambiguities"]}) == 5 < len(report["ambiguities"])
+    assert len({each["group"] for each in report["ambiguities"]}) == 6 < len(report["ambiguities"])
 
 
 def test_pasting_the_fixes_clears_the_report(report, julia, tmp_path):
@@ -72,7 +72,9 @@ def test_a_baseline_passes_what_is_known_wherever_its_lines_move(tmp_path):
 
 
 def test_sarif_names_each_place(tmp_path):
-    audit(EXPORT, "--sarif", tmp_path / "out.sarif")
+    inside = re.sub(r'"file": "[^"]*Planted.jl"', '"file": "src/Planted.jl"', EXPORT.read_text("utf-8"))
+    (tmp_path / "export.json").write_text(inside, "utf-8")
+    audit("export.json", "--sarif", "out.sarif", cwd=tmp_path)
     [run] = json.loads((tmp_path / "out.sarif").read_text())["runs"]
     places = [(r["ruleId"], r["locations"][0]["physicalLocation"]["region"]["startLine"]) for r in run["results"]]
     assert places == [("ambiguities", 3), ("parameters", 6)]

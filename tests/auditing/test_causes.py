@@ -80,7 +80,7 @@ def version(*arguments, cat="P.Animal"):
 @pytest.mark.parametrize(
     ("old", "new", "kinds"),
     [
-        (version("Real"), version("Integer"), ["lost"]),
+        (version("Real"), version("Integer"), ["lost", "rerouted"]),
         (version("Int, Any"), version("Int, Any", "Any, Int"), ["ambiguous"]),
         (version("Real"), version("Real", "Int"), ["rerouted"]),
         (version("Int", "Real"), version("Real"), ["rerouted"]),

@@ -61,4 +61,4 @@ def test_the_manuals_runtests_under_pkg_test(with_package, tmp_path):
     depots = with_package("-e", 'print(join(DEPOT_PATH, ":"))').stdout
     environment = ENVIRONMENT | {"JULIA_DEPOT_PATH": f"{tmp_path}/depot:{depots}", "JULIA_PKG_OFFLINE": "true"}
     result = with_package("-e", steps, package, PACKAGE, env=environment)
-    assert result.returncode == 0 and "example call: MyPackage.area(" in result.stdout, result.stdout + result.stderr
+    assert result.returncode == 0 and "example call: MyPackage.area(" in result.stderr, result.stdout + result.stderr

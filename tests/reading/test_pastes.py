@@ -31,7 +31,7 @@ Candidates:
     ("text", "present", "absent"),
     named(
         a_c_stack_trace=(TRACE, ["comparing types", "gather at /home/me/model.jl:31", "trace /home/me/run.jl"], []),
-        both_candidates_apply=(AMBIGUOUS, ["is ambiguous", "money.jl:11", "define Base.:*(::Money, ::Complex"], []),
+        both_candidates_apply=(AMBIGUOUS, ["is ambiguous", "money.jl:11", "define Base.:(*)(::Money, ::Complex"], []),
         an_interface=(
             f"MethodError: no method matching iterate(::Circle){CLOSEST}"
             "  iterate(!Matched::BitSet)\n   @ Base bitset.jl:3",
