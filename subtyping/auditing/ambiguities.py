@@ -23,7 +23,7 @@ from ..terms.substitution import Substitution
 from .changes import harm_of
 from .findings import Ambiguous
 from .ownership import without_keywords
-from .tables import AMBIGUOUS, selected
+from .tables import AMBIGUOUS, is_ambiguous, open_pieces, selected
 
 # Julia is asked about this many examples of one pair.
 _TRIES: Final = 4
@@ -38,15 +38,6 @@ class Witness(Protocol):
 
     def would_take(self, signature: Term, call: Term) -> bool:
         """Whether a new method with this signature would win the call."""
-
-
-def _open_pieces(table: MethodTable, first: Method, second: Method) -> list[Term]:
-    work = partial(ambiguity.open_pieces, first=first, second=second, applicable=table.indexed.applicable)
-    return with_engine(work, first.signature, second.signature)
-
-
-def is_ambiguous(table: MethodTable, first: Method, second: Method) -> bool:
-    return bool(_open_pieces(table, first, second))
 
 
 def share_a_call(first: Method, second: Method) -> bool:
@@ -83,7 +74,7 @@ def _fix(table: MethodTable, first: Method, second: Method, is_exact: bool) -> l
     try:
         while waiting and len(added) <= _MOST_FIXES:
             one, other = waiting.pop(0)
-            pieces = _open_pieces(table, one, other)
+            pieces = open_pieces(table, one, other)
             pieces = pieces if is_exact else [with_engine(partial(_unlinked, calls=piece), piece) for piece in pieces]
             new = [Method(piece, None) for piece in pieces]
             for method in new:

@@ -1,14 +1,15 @@
 """What a change of methods does to calls: the diff of two versions, and the check that a fix does no harm.
 
 Only a signature that has come or gone, or a type whose declaration has changed, can change a call. So each old method
-is met with each of those, and that region is searched for a call that it took and no longer takes.
+is met with each of those, and that region is searched for a call that it took and no longer takes. A search that finds
+nothing is slow, so none is made for a kind of change that the new methods rule out.
 """
 
-import contextlib
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Final, NamedTuple
 
 from ..dispatch.buildable import buildable
@@ -18,10 +19,9 @@ from ..dispatch.specificity import more_specific
 from ..dispatch.table import MethodTable
 from ..errors import SubtypingError
 from ..explanation.examples import Examples, is_ordinary
-from ..intersection.intersector import Intersector
 from ..julia.exports import Export
 from ..julia.session import Session
-from ..queries import is_equivalent
+from ..queries import is_equivalent, is_subtype
 from ..relation.screens import plainly_disjoint
 from ..syntax.printer import show_qualified
 from ..syntax.universe import Universe
@@ -30,7 +30,7 @@ from ..terms.binding import subterms
 from ..terms.intern import ANY, BOTTOM
 from ..terms.nodes import Term
 from .ownership import path_of
-from .tables import AMBIGUOUS, NONE, ReadExport, selected
+from .tables import AMBIGUOUS, NONE, ReadExport, is_ambiguous, selected
 
 LOST, REROUTED = "lost", "rerouted"
 KINDS: Final = LOST, AMBIGUOUS, REROUTED
@@ -55,7 +55,7 @@ class _Suspect(NamedTuple):
     """An old method, some calls of which it may have lost, and the ways in which it may have."""
 
     method: Method
-    region: Term
+    calls: Term
     kinds: tuple[str, ...]
 
 
@@ -64,22 +64,21 @@ def _met_by(old: MethodTable, added: Term) -> Iterator[_Suspect]:
     for method in old.indexed.overlapping(added):
         if not plainly_disjoint(added, method.signature) and not more_specific(method.signature, added):
             kinds = (REROUTED,) if more_specific(added, method.signature) else (AMBIGUOUS,)
-            yield _Suspect(method, added, kinds)
+            yield _Suspect(method, _shared(added, method.signature), kinds)
 
 
 def changes_in(
     old: MethodTable, suspects: Iterable[_Suspect], verdict: Callable[[Term, Method], _Verdict]
 ) -> Iterator[Change]:
     """At most one of each kind for a suspect. `verdict` is asked only of calls that its method took."""
-    for method, region, kinds in suspects:
-        calls = with_engine(partial(_shared, one=region, other=method.signature), region, method.signature)
+    for method, calls, kinds in suspects:
         for kind in kinds if calls is not BOTTOM else ():
             if example := _example(old, method, calls, partial(_is_of_kind, kind, verdict, method)):
                 yield Change(kind, example, method, verdict(example, method)[1])
 
 
-def _shared(engine: Intersector, one: Term, other: Term) -> Term:
-    return buildable(engine, engine.meet(one, other))
+def _shared(one: Term, other: Term) -> Term:
+    return with_engine(lambda engine: buildable(engine, engine.meet(one, other)), one, other)
 
 
 def _is_of_kind(kind: str, verdict: Callable[[Term, Method], _Verdict], method: Method, call: Term) -> bool:
@@ -134,17 +133,21 @@ def _completed(export: Export, other: Export) -> Export:
     )
 
 
+def _parsed(text: str, universe: Universe) -> Term | None:
+    try:
+        return universe.parse(text)
+    except SubtypingError:
+        return None
+
+
 class Diff:
     def __init__(self, old: Export, new: Export) -> None:
         self.old, self.new = ReadExport(_completed(old, new)), ReadExport(_completed(new, old))
         self._before, self._after = _by_name(old), _by_name(new)
         self._packages = {*old.packages, *new.packages}
-
-    def _moved(self, term: Term, universe: Universe) -> Term | None:
-        try:
-            return universe.parse(show_qualified(term))
-        except SubtypingError:
-            return None
+        self._old_methods = {method.value.signature: method for method in self.old}
+        # The type of the same spelling in the other version, if that has one.
+        self._moved = cache(lambda term, universe: _parsed(show_qualified(term), universe))
 
     def _has_only_types_of(self, call: Term, declared: dict[str, str]) -> bool:
         heads = [node.head for node in subterms(call) if node.head and path_of(node.head)[0] in self._packages]
@@ -158,38 +161,65 @@ class Diff:
         now = selected(self.new.table, moved) if moved and self._has_only_types_of(call, self._after) else NONE
         if isinstance(now, str):
             return LOST if now == NONE else AMBIGUOUS, None
-        was = self._moved(method.signature, self.new.universe)
-        return None if was and is_equivalent(was, now.signature) else REROUTED, now
+        return None if self._is_twin(method, now) else REROUTED, now
+
+    def _is_twin(self, old: Method, new: Method) -> bool:
+        was = self._moved(old.signature, self.new.universe)
+        return was is not None and is_equivalent(was, new.signature)
+
+    def _possible(self, method: Method, calls: Term) -> tuple[str, ...]:
+        """None can be lost if one new method takes them all, and none is ambiguous if no two are tied."""
+        moved, table = self._moved(calls, self.new.universe), self.new.table
+        if moved is None:
+            return KINDS
+        above = with_engine(lambda solver: table.indexed.applicable(solver, moved), moved)
+        rivals = [
+            rival
+            for rival in table.indexed.overlapping(moved)
+            if not any(more_specific(other.signature, rival.signature) for other in above)
+            and self._may_gain(rival, _shared(moved, rival.signature), method)
+        ]
+        is_possible = {
+            LOST: not above,
+            AMBIGUOUS: any(is_ambiguous(table, *pair) for pair in itertools.combinations(rivals, 2)),
+            REROUTED: not all(self._is_twin(method, rival) for rival in rivals),
+        }
+        return tuple(kind for kind in KINDS if is_possible[kind])
+
+    def _may_gain(self, rival: Method, calls: Term, method: Method) -> bool:
+        """Not if the old version had this rival, with all of these calls, and the method did not beat it there."""
+        was = self._old_methods.get(rival.value.signature)
+        if calls is BOTTOM or was in (None, method) or more_specific(method.signature, was.signature):
+            return calls is not BOTTOM
+        before = self._moved(calls, self.old.universe)
+        return before is None or not is_subtype(before, was.signature)
 
     def _suspects(self) -> Iterator[_Suspect]:
-        before, after = ({method.value.signature for method in side} for side in (self.old, self.new))
-        gone = [method for method in self.old if method.value.signature not in after]
-        yield from (_Suspect(method, method.signature, KINDS) for method in gone)
-        for added in [method.signature for method in self.new if method.value.signature not in before]:
+        kept = {method.value.signature for method in self.new}
+        for added in [method.signature for method in self.new if method.value.signature not in self._old_methods]:
             if moved := self._moved(added, self.old.universe):
                 yield from _met_by(self.old.table, moved)
+        yield from (_Suspect(m, m.signature, KINDS) for m in self.old if m.value.signature not in kept)
         for region in self._with_changed_types():
-            yield from (_Suspect(method, region, KINDS) for method in self.old.table.indexed.overlapping(region))
+            for method in self.old.table.indexed.overlapping(region):
+                yield _Suspect(method, _shared(region, method.signature), KINDS)
 
     def _with_changed_types(self) -> Iterator[Term]:
         longest = max([len(intern.core(method.signature).parts) for method in self.old], default=0)
-        for name in self._before:
-            heading = [
-                lines.get(name, "").partition(name)[2].replace(" 8 end", " end")
-                for lines in (self._before, self._after)
-            ]
-            if (
-                heading[0] != heading[1]
-                and name.removeprefix("Main.").partition(".")[0] in self._packages
-                and "#" not in name
-            ):
-                with contextlib.suppress(SubtypingError):
-                    changed = self.old.universe.parse(name)
-                    yield from (intern.tuple_((*[ANY] * place, changed), ANY) for place in range(1, longest))
+        for name in sorted(self._before.keys() & self._after.keys()):
+            headings = {side[name].partition(name)[2].replace(" 8 end", " end") for side in (self._before, self._after)}
+            is_own = name.removeprefix("Main.").partition(".")[0] in self._packages and "#" not in name
+            if len(headings) == 2 and is_own and (changed := _parsed(name, self.old.universe)):
+                yield from (intern.tuple_((*[ANY] * place, changed), ANY) for place in range(1, longest))
 
     def changes(self) -> list[Change]:
         found: dict[tuple[str, Method, Method | None], Change] = {}
-        for change in changes_in(self.old.table, self._suspects(), self._verdict):
+        suspects = (
+            _Suspect(method, calls, tuple(kind for kind in self._possible(method, calls) if kind in kinds))
+            for method, calls, kinds in self._suspects()
+            if calls is not BOTTOM
+        )
+        for change in changes_in(self.old.table, suspects, self._verdict):
             found.setdefault((change.kind, change.old, change.new), change)
         return sorted(found.values(), key=lambda c: (KINDS.index(c.kind), c.old.value.file, c.old.value.line))
 

@@ -15,10 +15,10 @@ from ..syntax.printer import show_qualified
 from ..syntax.scope import julia_library
 from ..terms.nodes import Term
 from . import causes
-from .ambiguities import described, is_ambiguous, share_a_call
+from .ambiguities import described, share_a_call
 from .findings import AMBIGUITIES, PARAMETERS, PIRACY, SLOW, Ambiguous, Audit, Entry, Pirate, Undefined
 from .ownership import Settings, belongs_to, is_named, without_keywords
-from .tables import ReadExport, selected
+from .tables import ReadExport, is_ambiguous, selected
 
 
 def _undefined(read: ReadExport, among: Iterable[ExportedMethod]) -> list[Entry]:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from ..dispatch import ambiguity
+from ..dispatch.indexed import with_engine
 from ..dispatch.methods import AmbiguityError, Method, NoMethodError
 from ..dispatch.table import MethodTable
 from ..errors import SubtypingError
@@ -60,3 +62,12 @@ def selected(table: MethodTable, call: Term) -> Method | str:
         return table.lookup(call).method
     except (AmbiguityError, NoMethodError) as error:
         return AMBIGUOUS if isinstance(error, AmbiguityError) else NONE
+
+
+def open_pieces(table: MethodTable, first: Method, second: Method) -> list[Term]:
+    work = partial(ambiguity.open_pieces, first=first, second=second, applicable=table.indexed.applicable)
+    return with_engine(work, first.signature, second.signature)
+
+
+def is_ambiguous(table: MethodTable, first: Method, second: Method) -> bool:
+    return bool(open_pieces(table, first, second))

@@ -6,6 +6,7 @@ import pytest
 from support import DATA, STORED
 
 from subtyping import MethodTable, parse
+from subtyping.auditing import changes
 from subtyping.auditing.changes import Diff, harm_of
 from subtyping.julia.exports import Export, ExportedMethod
 
@@ -85,11 +86,21 @@ def version(*arguments, cat="P.Animal"):
         (version("Real"), version("Real", "Int"), ["rerouted"]),
         (version("Int", "Real"), version("Real"), ["rerouted"]),
         (version("P.Animal"), version("P.Animal", cat="Any"), ["lost"]),
+        (version("Any", "P.Animal", cat="Any"), version("Any", "P.Animal"), ["rerouted"]),
+        (version("Any, Int", "P.Animal, Any", cat="Any"), version("Any, Int", "P.Animal, Any"), ["ambiguous"]),
+        (version("Any, Int", "Int, Any", "Int, Int"), version("Any, Int", "Int, Any"), ["ambiguous"]),
         (version("Int", "Union{Char, Bool}"), version("Union{Bool, Char}", "Int", "String"), []),
     ],
 )
 def test_what_a_new_version_does_to_calls(old, new, kinds):
     assert [change.kind for change in Diff(old, new).changes()] == kinds
+
+
+def test_no_search_is_made_for_a_call_that_a_new_supertype_cannot_change(monkeypatch):
+    searches = []
+    monkeypatch.setattr(changes, "_example", lambda *arguments: searches.append(arguments))
+    signatures = "Any", "P.Cat", "Any, Real", "Any, Int"
+    assert Diff(version(*signatures), version(*signatures, cat="Any")).changes() == [] and not searches
 
 
 def test_the_diff_fails_only_for_a_call_that_no_longer_works(run, tmp_path):
