@@ -1,6 +1,6 @@
 """From ambiguous pairs to the lines that have to change, and to fixes that their author can paste."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
 from ..julia.exports import ExportedMethod
@@ -21,17 +21,12 @@ def _line(method: ExportedMethod) -> _Line:
 
 def blame(findings: list[Ambiguous], read: ReadExport) -> None:
     """Puts first in each pair the method whose line is in most pairs, and looks for a narrower signature for it."""
-    pairs_of: dict[_Line, list[Ambiguous]] = defaultdict(list)
+    meetings = Counter(line for found in findings for line in set(map(_line, found.methods)))
+    groups: dict[_Line, list[Ambiguous]] = defaultdict(list)
     for found in findings:
-        for line in {_line(method) for method in found.methods if method.own}:
-            pairs_of[line].append(found)
-    left = {id(found) for found in findings}
-    while left:
-        line = min(pairs_of, key=lambda line: (-sum(id(found) in left for found in pairs_of[line]), line))
-        group = [found for found in pairs_of.pop(line) if id(found) in left]
-        for found in group:
-            left.remove(id(found))
-            found.methods = tuple(sorted(found.methods, key=lambda method: (_line(method) != line, not method.own)))
+        found.methods = tuple(sorted(found.methods, key=lambda m: (not m.own, -meetings[_line(m)], _line(m))))
+        groups[_line(found.methods[0])].append(found)
+    for group in groups.values():
         written = {
             found.methods[0] for found in group if not without_keywords(read.methods[found.methods[0]].signature)
         }

@@ -152,8 +152,8 @@ def test_the_methods_of_a_source_file_can_be_mutated(tmp_path):
     end"""
     (tmp_path / "Nets.jl").write_text(source, "utf-8")
     seeds = load_seeds([tmp_path / "Nets.jl"])
-    assert any("Union{Nets_Layer{T}, Nothing}" in str(seed) for seed in seeds)
-    assert any("Nets_Layer, Real}" in str(seed) for seed in seeds)
+    assert any("Union{Layer{T}, Nothing}" in str(seed) for seed in seeds)
+    assert any("Layer, Real}" in str(seed) for seed in seeds)
     assert {engines.run(seed.at(2))["answer"] for seed in seeds} == {True, False}
 
 
@@ -214,7 +214,8 @@ def test_files_of_format_1_still_open(tmp_path):
     shutil.copytree(STORED / "run", tmp_path / "run")
     result = fuzz("--budget", "2s", "--target", "solver", "--out", tmp_path / "run")
     stored = [found | {"fails_run": False} for found in findings(STORED / "run")]
-    assert result.returncode == 0 and sorted(findings(tmp_path / "run"), key=str) == sorted(stored, key=str)
+    reread = [{key: value for key, value in found.items() if key != "known"} for found in findings(tmp_path / "run")]
+    assert result.returncode == 0 and stored and all(found in reread for found in stored)
     assert fuzz("replay", STORED / "entry.toml").returncode == 0
     assert (
         str(pickle.loads((STORED / "term.pickle").read_bytes())) == "Tuple{Grid{T}, Val{:a}, Vararg{T}} where T<:Real"

@@ -48,13 +48,13 @@ def test_the_slow_operation_is_named(julia):
 def test_two_laws_that_one_mechanism_breaks_are_one_finding(tmp_path):
     texts = "Tuple{Cat, Any}", "Tuple{Cat, T} where T>:Cat", "Tuple{T, T} where T"
     types, report, added = tuple(map(templates.parse, texts)), Report(tmp_path, ()), []
-    for law, operation in ("transitivity", "subtype"), ("congruence", "specificity"):
+    for law, operation in ("transitivity", "subtype"), ("congruence", "subtype"), ("congruence", "specificity"):
         breach = Breach(law, types, (Assertion(SUBTYPE, (0, 1), 1), Assertion(operation, (1, 2), 1)))
         question = breach.question(breach.claims[-1])
         added.append(
             report.add(Finding("julia", "1", "wrong-answer", question, 1, "", 0, "", evidence=breach.evidence, law=law))
         )
-    assert added == [True, False]
+    assert added == [True, False, True]  # `<:` is transitive on these types, so the last is a fault of specificity
 
 
 def test_a_write_up_has_what_a_maintainer_needs():

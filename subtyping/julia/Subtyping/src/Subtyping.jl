@@ -15,6 +15,7 @@ if OBJECTION === nothing
     using .Scans
     include("session.jl")
     include("growing_calls.jl")
+    include("exporting.jl")
     include("timing.jl")
     include("helper.jl")
     include("why.jl")
