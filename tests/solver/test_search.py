@@ -204,3 +204,19 @@ is_subtype(*sides, budget=budget)
 print(budget.steps)
 """
     assert int(run_python("-c", script).stdout) == steps(*map(UNIVERSE.parse, sides))
+
+
+def test_a_left_side_that_no_one_witness_serves_is_split(stages, monkeypatch):
+    monkeypatch.setattr(Sweep, "verdict", lambda sweep: None)
+    verdicts = Counter()
+
+    @settings(max_examples=150)
+    @given(st.lists(unions(["Box{Cat}", "Box{Tag{1}}", "Box{Tag{2}}"], 3), min_size=2, max_size=3), st.data())
+    def agree(elements, data):
+        slots = [data.draw(unions(["Box{X}", "Box{Y}", "Box{Z}", "Box{Cat}"], 2)) for _ in elements]
+        texts = f"Tuple{{{', '.join(elements)}}}", f"Tuple{{{', '.join(slots)}}} where {{X, Y, Z}}"
+        assert agrees(*map(UNIVERSE.parse, texts))
+        verdicts[is_subtype(*texts, universe=UNIVERSE)] += 1
+
+    agree()
+    assert verdicts[True] > 10 and verdicts[False] > 10
