@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Final
 
 from subtyping.files import read_text
-from subtyping.julia.installation import Julia
+from subtyping.julia.installation import IMPORT_PKG, Julia
 
 from ..errors import UsageError
 
@@ -19,7 +19,7 @@ _OURS: Final = ("--julia", "--project", "--after", "--budget", "--out", "--pid")
 _OUR_FLAGS: Final = ("--test", "-h", "--help")
 # The folder and the name are arguments, and so stay text.
 _LOAD: Final = "pushfirst!(LOAD_PATH, ARGS[1]); Base.require(Main, Symbol(ARGS[2]))"
-_TEST: Final = "import Pkg; Pkg.activate(ARGS[1]); Pkg.test(test_args = ARGS[2:end])"
+_TEST: Final = IMPORT_PKG + "Pkg.activate(ARGS[1]); Pkg.test(test_args = ARGS[2:end])"
 
 
 def sorted_out(words: Sequence[str]) -> tuple[list[str], list[str], list[str]]:

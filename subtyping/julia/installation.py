@@ -15,6 +15,18 @@ from .process import Died, Launch, Process
 SOURCES: Final = Path(__file__).resolve().parent
 SPELLINGS: Final = "a program, the folder of an installation or a build, or juliaup's +CHANNEL"
 _CHANNEL: Final = re.compile(r"(?:(.+?)\s+)?(\+[\w.~-]+)")
+# On a new depot, Pkg fetches the general registry before all else, even in offline mode, and fails with no network.
+# What needs only standard libraries does without it.
+IMPORT_PKG: Final = """
+import Pkg
+if VERSION >= v"1.7"
+    Pkg.OFFLINE_MODE[] || try Pkg.Registry.download_default_registries(stderr) catch end
+    if isempty(Pkg.Registry.reachable_registries())
+        empty!(Pkg.Registry.DEFAULT_REGISTRIES)
+        ENV["JULIA_PKG_SERVER"] = ""
+    end
+end
+"""
 
 
 class JuliaError(UsageError):

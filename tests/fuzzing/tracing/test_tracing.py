@@ -205,6 +205,15 @@ def test_a_folder_traces_the_loading_of_its_package(gdb, tmp_path):
     assert result.returncode == 1 and "overflowed its stack" in result.stdout and "precompiling" in result.stdout
 
 
+def test_a_folder_with_test_traces_its_tests(gdb, tmp_path):
+    written(tmp_path, "module Links end", "Links/src/Links.jl")
+    written(tmp_path, 'name = "Links"\nuuid = "0b7e7f0e-52f1-4b0b-9d0e-0123456789ab"', "Links/Project.toml")
+    written(tmp_path, (ROOT / "examples/overflow.jl").read_text(), "Links/test/runtests.jl")
+    environment = ENVIRONMENT | {"JULIA_DEPOT_PATH": f"{tmp_path}/depot:", "JULIA_PKG_OFFLINE": "true"}
+    result = run_python(*TRACE, tmp_path / "Links", "--test", "--out", tmp_path, env=environment)
+    assert result.returncode == 1 and "overflowed its stack" in result.stdout and "runtests.jl" in result.stdout
+
+
 @pytest.mark.parametrize(
     ("words", "parts"),
     [
