@@ -1,6 +1,6 @@
 """From an ambiguous pair to a call that shows it, and methods that mend it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Final, Protocol
 
@@ -9,10 +9,11 @@ from ..dispatch.buildable import buildable
 from ..dispatch.indexed import with_engine
 from ..dispatch.methods import Method
 from ..dispatch.table import MethodTable
-from ..errors import InvalidType
 from ..intersection.general.widening import Widener
 from ..intersection.intersector import Intersector
+from ..queries import is_subtype
 from ..solver import narrow_scopes
+from ..syntax.signatures import without_keywords
 from ..syntax.universe import Universe
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders, rename, subterms
@@ -22,13 +23,14 @@ from ..terms.nodes import Term, Tuple, Value, Var
 from ..terms.substitution import Substitution
 from .changes import harm_of
 from .findings import Ambiguous
-from .ownership import without_keywords
 from .tables import AMBIGUOUS, is_ambiguous, open_pieces, selected
 
 # Julia is asked about this many examples of one pair.
 _TRIES: Final = 4
 # A fix may be ambiguous with a third method, and need a fix of its own. No more methods than this are offered.
 _MOST_FIXES: Final = 8
+# The share of a function's methods that makes a bound its convention.
+_CONVENTION: Final = 0.9
 
 
 class Witness(Protocol):
@@ -126,37 +128,52 @@ def _is_only_ambiguous(table: MethodTable, signature: Term) -> bool:
     return selected(table, signature) == AMBIGUOUS
 
 
-def narrowed(table: MethodTable, method: Method, rivals: list[Method]) -> Term | None:
-    """The signature with a bound on one argument that has none, such as `io::IO`, if that ends every ambiguity."""
-    variables, body = open_binders(method.signature)
-    if type(body) is not Tuple or table.universe is None or without_keywords(method.signature):
-        return None
-    for place, slot in enumerate(body.elements):
-        free = slot.parts[0] if is_type_of_type(slot) else slot
-        theirs = [row[place] for rival in rivals if len(row := intern.core(rival.signature).parts) > place]
-        bounds = [bound for bound in theirs if not bound.loose and bound is not intern.ANY and free is slot]
-        # No rival says what the body needs of a type, but a conversion is most often to a number.
-        for bound in sorted(set(bounds), key=bounds.count, reverse=True)[:3] or _number(table.universe):
-            if type(free) is Var and free.upper is intern.ANY and free.lower is intern.BOTTOM:
-                new = make_variable(free.name, upper=bound)
-                tighter = close_binders(
-                    [new if v is free else v for v in variables], Substitution({free: new}).of(body)
-                )
-            elif slot is intern.ANY and bounds:
-                row = (*body.elements[:place], bound, *body.elements[place + 1 :])
-                tighter = close_binders(variables, intern.tuple_(row, body.tail, body.length))
-            else:
-                break
-            if _ends_all(table, method, Method(tighter, None)):
-                return tighter
+def narrowed(
+    table: MethodTable, method: Method, rivals: list[Method], family: Callable[[Method], list[Method]]
+) -> Term | None:
+    """The signature with a bound on one argument that has none, such as `io::IO`, if that ends every ambiguity.
+
+    The bound has to be the function's convention, which nearly all of its `family` of methods keep. What a rival
+    alone asks for says nothing of this method: `==(::Tag, ::Missing)` is no fix for `==(::Tag, other)`.
+    """
+    row = intern.core(method.signature).parts
+    for place, slot in () if without_keywords(method.signature) else enumerate(row):
+        # No rival says what the body needs of `Type{T}`, but a conversion is most often to a number.
+        is_target = is_type_of_type(slot) and place > 0
+        for bound in _number(table.universe) if is_target else dict.fromkeys(_column(rivals, place)):
+            tighter = _bounded(method.signature, place, bound) if bound.head and bound.head.abstract else None
+            if tighter and _ends_all(table, method, Method(tighter, None)):
+                usual = [] if is_target else _column([other for other in family(method) if not other.value.own], place)
+                keeping = sum(is_subtype(other, bound) for other in usual)
+                if is_target or keeping > max(len(rivals), _CONVENTION * len(usual)):
+                    return tighter
     return None
 
 
-def _number(universe: Universe) -> list[Term]:
-    try:
-        return [universe.parse("Core.Number")]
-    except InvalidType:
-        return []
+def _bounded(signature: Term, place: int, bound: Term) -> Term | None:
+    """None unless what stands there has no bound yet."""
+    variables, body = open_binders(signature)
+    if type(body) is not Tuple or place >= len(body.elements) or bound is intern.ANY:
+        return None
+    if (slot := body.elements[place]) is intern.ANY:
+        row = (*body.elements[:place], bound, *body.elements[place + 1 :])
+        return close_binders(variables, intern.tuple_(row, body.tail, body.length))
+    free = slot.parts[0] if is_type_of_type(slot) else slot
+    if type(free) is not Var or free.upper is not intern.ANY or free.lower is not intern.BOTTOM:
+        return None
+    new = make_variable(free.name, upper=bound)
+    return close_binders([new if old is free else old for old in variables], Substitution({free: new}).of(body))
+
+
+def _number(universe: Universe | None) -> list[Term]:
+    return [universe.parse("Core.Number")] if universe else []
+
+
+def _column(methods: list[Method], place: int) -> list[Term]:
+    """What each of them asks for at this place."""
+    opened = [open_binders(method.signature) for method in methods]
+    rows = [(variables, body.elements) for variables, body in opened if type(body) is Tuple]
+    return [close_binders(variables, row[place]) for variables, row in rows if place < len(row)]
 
 
 def _ends_all(table: MethodTable, old: Method, new: Method) -> bool:

@@ -1,15 +1,16 @@
 """From ambiguous pairs to the lines that have to change, and to fixes that their author can paste."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
+from ..dispatch.methods import Method
 from ..julia.exports import ExportedMethod
-from ..syntax.signatures import spelling_of
+from ..syntax.signatures import spelling_of, without_keywords
 from ..terms.binding import subterms
 from ..terms.nodes import CONCRETE, Data, Term, Value
 from .ambiguities import narrowed
 from .findings import Ambiguous
-from .ownership import belongs_to, path_of, without_keywords
+from .ownership import belongs_to, path_of
 from .tables import ReadExport
 
 _Line = tuple[str, int]
@@ -19,7 +20,7 @@ def _line(method: ExportedMethod) -> _Line:
     return method.file, method.line
 
 
-def blame(findings: list[Ambiguous], read: ReadExport) -> None:
+def blame(findings: list[Ambiguous], read: ReadExport, family: Callable[[Method], list[Method]]) -> None:
     """Puts first in each pair the method whose line is in most pairs, and looks for a narrower signature for it."""
     meetings = Counter(line for found in findings for line in set(map(_line, found.methods)))
     groups: dict[_Line, list[Ambiguous]] = defaultdict(list)
@@ -32,7 +33,7 @@ def blame(findings: list[Ambiguous], read: ReadExport) -> None:
         }
         if len(written) == 1 and not any(found.methods[1].own for found in group):
             rivals = [read.methods[found.methods[1]] for found in group]
-            if tighter := narrowed(read.table, read.methods[group[0].methods[0]], rivals):
+            if tighter := narrowed(read.table, read.methods[group[0].methods[0]], rivals, family):
                 for found in group:
                     found.narrowed = spelling_of(tighter).head()
 

@@ -68,12 +68,19 @@ def _met_by(old: MethodTable, added: Term) -> Iterator[_Suspect]:
 
 
 def changes_in(
-    old: MethodTable, suspects: Iterable[_Suspect], verdict: Callable[[Term, Method], _Verdict]
+    old: MethodTable,
+    suspects: Iterable[_Suspect],
+    verdict: Callable[[Term, Method], _Verdict],
+    is_served: Callable[[Term], bool] = lambda calls: False,
 ) -> Iterator[Change]:
-    """At most one of each kind for a suspect. `verdict` is asked only of calls that its method took."""
+    """At most one of each kind for a suspect. `verdict` is asked only of calls that its method took.
+
+    A lost call is not looked for among those that one new method takes all of, which `is_served` tells.
+    """
     for method, calls, kinds in suspects:
         for kind in kinds if calls is not BOTTOM else ():
-            if example := _example(old, method, calls, partial(_is_of_kind, kind, verdict, method)):
+            is_safe = is_served if kind == LOST else lambda calls: False
+            if example := _example(old, method, calls, is_safe, partial(_is_of_kind, kind, verdict, method)):
                 yield Change(kind, example, method, verdict(example, method)[1])
 
 
@@ -85,11 +92,13 @@ def _is_of_kind(kind: str, verdict: Callable[[Term, Method], _Verdict], method: 
     return verdict(call, method)[0] == kind
 
 
-def _example(old: MethodTable, method: Method, calls: Term, is_changed: Callable[[Term], bool]) -> Term | None:
+def _example(
+    old: MethodTable, method: Method, calls: Term, is_safe: Callable[[Term], bool], is_changed: Callable[[Term], bool]
+) -> Term | None:
     def may_be_its(part: Term) -> bool:
         """It has to beat each method that takes all of these calls."""
         above = with_engine(lambda solver: old.indexed.applicable(solver, part), part)
-        return all(other is method or more_specific(method.signature, other.signature) for other in above)
+        return all(m is method or more_specific(method.signature, m.signature) for m in above) and not is_safe(part)
 
     def is_wanted(call: Term) -> bool:
         return is_ordinary(call) and selected(old, call) is method and is_changed(call)
@@ -116,7 +125,8 @@ def harm_of(table: MethodTable, signatures: list[Term]) -> Change | None:
 
 
 def _by_name(export: Export) -> dict[str, str]:
-    return {match[1]: line for line in export.declarations.splitlines() if (match := _DECLARED.match(line))}
+    matches = filter(None, map(_DECLARED.match, export.declarations.splitlines()))
+    return {match[1].removeprefix("Main."): match.string for match in matches}
 
 
 def _completed(export: Export, other: Export) -> Export:
@@ -186,6 +196,11 @@ class Diff:
         }
         return tuple(kind for kind in KINDS if is_possible[kind])
 
+    def _is_served(self, calls: Term) -> bool:
+        if (moved := self._moved(calls, self.new.universe)) is None or not self._has_only_types_of(calls, self._after):
+            return False
+        return bool(with_engine(lambda solver: self.new.table.indexed.applicable(solver, moved), moved))
+
     def _may_gain(self, rival: Method, calls: Term, method: Method) -> bool:
         """Not if the old version had this rival, with all of these calls, and the method did not beat it there."""
         was = self._old_methods.get(rival.value.signature)
@@ -208,7 +223,7 @@ class Diff:
         longest = max([len(intern.core(method.signature).parts) for method in self.old], default=0)
         for name in sorted(self._before.keys() & self._after.keys()):
             headings = {side[name].partition(name)[2].replace(" 8 end", " end") for side in (self._before, self._after)}
-            is_own = name.removeprefix("Main.").partition(".")[0] in self._packages and "#" not in name
+            is_own = name.partition(".")[0] in self._packages and "#" not in name
             if len(headings) == 2 and is_own and (changed := _parsed(name, self.old.universe)):
                 yield from (intern.tuple_((*[ANY] * place, changed), ANY) for place in range(1, longest))
 
@@ -219,7 +234,7 @@ class Diff:
             for method, calls, kinds in self._suspects()
             if calls is not BOTTOM
         )
-        for change in changes_in(self.old.table, suspects, self._verdict):
+        for change in changes_in(self.old.table, suspects, self._verdict, self._is_served):
             found.setdefault((change.kind, change.old, change.new), change)
         return sorted(found.values(), key=lambda c: (KINDS.index(c.kind), c.old.value.file, c.old.value.line))
 

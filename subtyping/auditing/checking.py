@@ -13,11 +13,12 @@ from ..julia.session import Session
 from ..questions.functions import owner_of
 from ..syntax.printer import show_qualified
 from ..syntax.scope import julia_library
+from ..syntax.signatures import without_keywords
 from ..terms.nodes import Term
 from . import causes
 from .ambiguities import described, share_a_call
 from .findings import AMBIGUITIES, PARAMETERS, PIRACY, SLOW, Ambiguous, Audit, Entry, Pirate, Undefined
-from .ownership import Settings, belongs_to, is_named, without_keywords
+from .ownership import Settings, belongs_to, is_named
 from .tables import ReadExport, is_ambiguous, selected
 
 
@@ -55,6 +56,14 @@ class _Julia:
         ]
 
 
+def _family(read: ReadExport, session: Session | None, method: Method) -> list[Method]:
+    """All the methods of its function. A live Julia writes them only when asked."""
+    if session and (number := {each: n for n, each in session.methods.items()}.get(method.value)):
+        session.ask("family", number)
+        read.extend(session.export())
+    return [other for other in read if owner_of(other.signature) is owner_of(method.signature)]
+
+
 def _ambiguities(
     read: ReadExport, export: Export, pairs: dict[tuple[Method, Method], bool | None], session: Session | None
 ) -> list[Ambiguous]:
@@ -71,7 +80,7 @@ def _ambiguities(
     julia = _Julia(session) if session else None
     real = [pair for pair in filter(is_meeting, pairs) if pairs[pair] or is_ambiguous(read.table, *pair)]
     findings = list(filter(None, (described(read.table, *pair, julia, pairs[pair]) for pair in real)))
-    causes.blame(findings, read)
+    causes.blame(findings, read, partial(_family, read, session))
     causes.write_fixes(findings, read, families, nameable)
     return findings
 

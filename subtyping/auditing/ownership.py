@@ -10,8 +10,7 @@ from typing import Final
 
 from .. import files
 from ..errors import UsageError
-from ..terms import intern
-from ..terms.binding import close_binders, open_binders
+from ..terms.binding import open_binders
 from ..terms.nodes import Head, Term, Tuple, Union, Var, Where
 
 FORMAT_VERSION: Final = 1
@@ -44,14 +43,6 @@ def belongs_to(term: Term, names: Collection[str]) -> bool:
         return belongs_to(term.upper, names)
     parts = term.elements if type(term) is Tuple else term.parts
     return is_named(term.head, names) or any(belongs_to(part, names) for part in parts)
-
-
-def without_keywords(signature: Term) -> Term | None:
-    """For a method of `Core.kwcall`, the signature that its author wrote."""
-    variables, body = open_binders(signature)
-    if type(body) is not Tuple or len(body.elements) < 3 or not is_named(body.elements[0].head, ["Core.kwcall"]):
-        return None
-    return close_binders(variables, intern.tuple_(body.elements[2:], body.tail, body.length))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, Final, TypeVar
 from ..dispatch.methods import Method
 from ..errors import SubtypingError
 from ..julia.exports import ExportedMethod
-from ..syntax.signatures import as_method, spelling_of
+from ..syntax.signatures import as_method, spelling_of, without_keywords
 from ..terms.nodes import Term
 from .causes import oddness
 from .changes import KINDS, LOST, Change
@@ -23,7 +23,6 @@ from .findings import (
     TimedPair,
     Undefined,
 )
-from .ownership import without_keywords
 from .tables import AMBIGUOUS
 
 _WIDTH: Final = 300
@@ -128,6 +127,7 @@ def _ambiguity_lines(audit: Audit, group: list[Ambiguous]) -> list[str]:
     count = "1 method" if len(rivals) == 1 else f"{len(rivals)} methods"
     lines = [f"{first.headline}:", *_method_lines(audit, first.methods[0]), f"  meets {count}:"]
     lines += [f"  {line}" for rival in list(rivals.values())[:_SHOWN_RIVALS] for line in _method_lines(audit, rival)]
+    lines += [f"    and {len(rivals) - _SHOWN_RIVALS} more"] if len(rivals) > _SHOWN_RIVALS else []
     remarks = {
         True: ", confirmed by Julia",
         False: "; Test reports the pair, perhaps for a type that is yet to be declared",
@@ -137,7 +137,7 @@ def _ambiguity_lines(audit: Audit, group: list[Ambiguous]) -> list[str]:
     if first.narrowed:
         return [*lines, "  fix: narrow this signature to what its body needs, such as", f"    {first.narrowed}"]
     definitions = dict.fromkeys(definition for found in group for definition in found.definitions)
-    where = f", in an extension of {' or '.join(first.can_mend)}" if audit.packages[1:] and first.can_mend else ""
+    where = f", in {' or '.join(first.can_mend)} or in an extension" if audit.packages[1:] and first.can_mend else ""
     lines += [f"  fix: define{where}", *[f"    {definition}" for definition in definitions]] if definitions else []
     if unmended := sum(not found.definitions for found in group):
         which = f" for {unmended} of the pairs" if definitions else ""

@@ -46,7 +46,7 @@ class _Session:
             self._asker = Asker(packages.julia_of(options), options.timeout)
             options.cleanup.callback(self._asker.close)
         for export in self._exports:
-            export.declare_in(self.universe)
+            export.declare_in(self.universe, prefer_library=True)
         for name in options.types:
             try:
                 before = self.program.declared

@@ -89,19 +89,23 @@ def _baseline(words: list[str], options: _Options) -> Baseline:
     return Baseline.read(options.baseline) if options.baseline and not is_new else Baseline({})
 
 
-def _checked(words: list[str], options: _Options) -> Audit:
+def _checked(words: list[str], options: _Options, are_names: bool) -> Audit:
     # An undefined parameter is nothing that the meeting of two packages causes.
     usual = [check for check in CHECKS if check != PARAMETERS or len(words) == 1]
     checks = [check for check in CHECKS if check in (options.only or usual) and check not in options.skip]
     if not checks:
         raise UsageError("--only and --skip leave no check to make")
-    stored = Export.read(words[0]) if len(words) == 1 and _is_stored(words[0]) else None
+    stored = Export.read(words[0]) if len(words) == 1 and not are_names and _is_stored(words[0]) else None
     # A file names its packages, and loading them runs their code, so that waits for the user's word.
     if stored and options.julia is None:
         return audit_export(stored, checks, None)
     packages = list(stored.packages) if stored else words
     start = partial(
-        session.loading, _julia_for(packages, options), packages, options.load_timeout, by_name=bool(stored)
+        session.loading,
+        _julia_for(packages, options),
+        packages,
+        options.load_timeout,
+        by_name=are_names or bool(stored),
     )
     with start() as loaded:
         result = audit_export(stored, checks, loaded) if stored else audit_loaded(loaded, checks)
@@ -125,11 +129,12 @@ def _packages_of(project: str) -> list[str]:
 
 
 def audit(words: list[str], options: _Options) -> int:
-    words = words or (_packages_of(options.project) if options.project else [])
+    are_names = bool(options.project and not words)
+    words = _packages_of(options.project) if are_names else words
     baseline = _baseline(words, options)
     path = options.settings or next(filter(Path.is_file, [Path(word, FILE_NAME) for word in words]), None)
     settings = Settings.read(path) if path else Settings()
-    result = _checked(words, options)
+    result = _checked(words, options, are_names)
     apply(settings, result)
     if reason := result.why_nothing_was_checked:
         raise UsageError(f"nothing was checked: {reason}")

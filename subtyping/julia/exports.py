@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final, NamedTuple, get_type_hints
@@ -10,11 +11,13 @@ from typing import Any, Final, NamedTuple, get_type_hints
 from .. import files
 from ..errors import InvalidType
 from ..syntax.declarations import DeclarationParser
+from ..syntax.tree import Declaration
 from ..syntax.universe import Universe, from_text, scope_of
 
 FORMAT_VERSION: Final = 1
 # How each export starts.
 MARK: Final = r'\A\s*\{\s*"format_version": \d+,\s*"julia_version"'
+_QUALIFIED: Final = re.compile(r"\w+(?:\.\w+)+")
 
 
 class ExportedMethod(NamedTuple):
@@ -80,22 +83,29 @@ class Export:
             return Export(str(record["julia_version"]), tuple(packages), declarations, methods, absent, aliases)
 
     def universe(self) -> Universe:
-        """Julia 1.12's own names come from the library, which also has types to make examples from."""
-        if not self.julia_version.startswith("1.12."):
-            universe = Universe.core()
-            universe.declare(self.declarations)
-            return universe
+        """The library gives Julia's names as Julia prints them, and types to make examples from."""
         return self.declare_in(Universe.julia())
 
-    def declare_in(self, universe: Universe) -> Universe:
-        def declare() -> None:
-            found = DeclarationParser(self.declarations).declarations()
-            scope = scope_of(universe)
-            new = [each for each in found if not (scope.library and scope.library.declares(each.name.path))]
-            scope.declare(new, self.declarations)
+    def declare_in(self, universe: Universe, *, prefer_library: bool = False) -> Universe:
+        """Where this Julia declares one of its own types otherwise than 1.12 does, this one counts.
 
-        from_text(self.declarations, declare)
+        With `prefer_library` it does not, since a script's bare names are the library's.
+        """
+        scope, text = scope_of(universe), self.declarations
+
+        def is_the_librarys(declaration: Declaration) -> bool:
+            if not (known := scope.library and scope.library.declaration(declaration.name.path)) or prefer_library:
+                return bool(known)
+            is_the_same = text.startswith(known, text.rfind("\n", 0, declaration.name.at) + 1)
+            return is_the_same and not any(tuple(name.split(".")) in scope.own for name in _QUALIFIED.findall(known))
+
+        def declare() -> None:
+            for declaration in DeclarationParser(text).declarations():
+                if not is_the_librarys(declaration):
+                    scope.declare([declaration], text)
+
+        from_text(text, declare)
         for alias in self.aliases:
             with contextlib.suppress(InvalidType):  # no method needs it, and a use of it is then refused by name
-                Export("", (), alias, ()).declare_in(universe)
+                Export("", (), alias, ()).declare_in(universe, prefer_library=prefer_library)
         return universe

@@ -87,7 +87,7 @@ class Names:
         """Julia's `isdefined`. Of the program's own modules we know what they have, and not what they lack."""
         if name and module.parent is None and len(module.path) == 1 and module.path[0] in _ROOTS:
             return julia_library().is_defined(module.path[0], name)
-        if name and module.parent is None and julia_library().declares((*module.path, name)):
+        if name and module.parent is None and julia_library().declaration((*module.path, name)):
             return True
         if name is None or isinstance(module.names.get(name, Spoiled("")), Spoiled):
             raise Unknowable("whether this name is defined is not known")

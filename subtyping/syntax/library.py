@@ -80,8 +80,9 @@ class Library:
         start, stop = (bisect_left(self._lines, name + end) for end in "\t\n")
         return any(line.split("\t")[1] == module for line in self._lines[start:stop])
 
-    def declares(self, path: Path) -> bool:
-        return any(entry[0] == path for entry in self._entries(path[-1]))
+    def declaration(self, path: Path) -> str | None:
+        """The text by which it declares exactly this name."""
+        return next((text for found, _, text in self._entries(path[-1]) if found == path), None)
 
     def find(self, path: Path) -> Meaning | None:
         with self._lock:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..stack import with_deep_stack
 from ..terms import intern
-from ..terms.binding import open_binders
+from ..terms.binding import close_binders, open_binders
 from ..terms.builtins import is_type_of_type
 from ..terms.nodes import Head, Term, Tuple, Var
 from .lexer import spelled_path
@@ -55,6 +55,16 @@ def _spelling_of(signature: Term, names: Sequence[str]) -> Spelling:
     if body.tail is not None:
         slots.append(f"Vararg{{{', '.join(map(printer.shared, body.parts[len(body.elements) :]))}}}")
     return Spelling(name, slots, ", ".join(binders))
+
+
+def without_keywords(signature: Term) -> Term | None:
+    """For a method of `Core.kwcall`, the signature that its author wrote."""
+    variables, body = open_binders(signature)
+    if type(body) is not Tuple or len(body.elements) < 3:
+        return None
+    if not (callee := body.elements[0].head) or callee.path != ("Core", "kwcall"):
+        return None
+    return close_binders(variables, intern.tuple_(body.elements[2:], body.tail, body.length))
 
 
 def _enclosed(text: str) -> str:

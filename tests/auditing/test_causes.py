@@ -5,7 +5,7 @@ import json
 import pytest
 from support import DATA, STORED
 
-from subtyping import MethodTable, parse
+from subtyping import MethodTable, is_subtype, parse
 from subtyping.auditing import changes
 from subtyping.auditing.changes import Diff, harm_of
 from subtyping.julia.exports import Export, ExportedMethod
@@ -35,6 +35,46 @@ def test_a_file_and_a_folder_give_the_same(audit, tmp_path):
     ]
     assert file and all(entry["confirmed"] for entry in file + folder)
     assert not any("mul(::Series.Q, ::Series.Q)" in fix for entry in file for fix in entry["fix_methods"])
+
+
+SLIPS = """module Slips
+struct Tag end
+struct Amount{T<:Real} <: Real; value::T; end
+Base.:(==)(a::Tag, b) = false
+Base.show(io, ::Tag) = 0
+solve(x::Union{Nothing,Vector{T}}; k = 1) where {T} = zero(T)
+safe(x::Union{Nothing,Vector{T}}; k = 1) where {T} = zero(T)
+safe(::Nothing; k = 1) = 0
+end"""
+
+
+@pytest.mark.parametrize("version", ["julia", "julia_lts"])
+def test_reports_are_on_what_the_author_wrote(audit, tmp_path, request, version):
+    """Only a convention narrows a signature, a keyword body is its method's, and Julia's names are short."""
+    (tmp_path / "Slips.jl").write_text(SLIPS)
+    found = audit(tmp_path / "Slips.jl", "--julia", request.getfixturevalue(version))
+    assert {entry["narrow_to"] for entry in found["ambiguities"]} == {None, "Base.show(::IO, ::Slips.Tag)"}
+    assert all(entry["confirmed"] for entry in found["ambiguities"] if entry["first"]["line"] == 5)
+    assert [entry["example"] for entry in found["undefined_parameters"]] == ["Tuple{typeof(Slips.solve), Nothing}"]
+
+
+def test_a_folder_may_depend_on_another(audit, tmp_path):
+    lower, upper = (f"{digit}b7e7f0e-52f1-4b0b-9d0e-0123456789ab" for digit in "12")
+    for name, project, code in [
+        ("Lower", f'uuid = "{lower}"', "f(x) = 1"),
+        ("Upper", f'uuid = "{upper}"\n[deps]\nLower = "{lower}"', "import Lower; Lower.f(::Int) = 2"),
+    ]:
+        (tmp_path / name / "src").mkdir(parents=True)
+        (tmp_path / name / "Project.toml").write_text(f'name = "{name}"\n{project}')
+        (tmp_path / name / f"src/{name}.jl").write_text(f"module {name}\n{code}\nend")
+    assert [entry["module"] for entry in audit(tmp_path / "Upper", tmp_path / "Lower")["piracy"]] == ["Upper"]
+
+
+def test_an_older_julias_own_declaration_counts():
+    declarations = "abstract type Core.Number end\nmutable struct Base.Set{T} <: Core.Number end"
+    universe = Export("1.10.4", ("P",), declarations, ()).universe()
+    assert universe.parse("Core.Number") is parse("Number")
+    assert is_subtype("Base.Set{Int}", "Number", universe=universe)
 
 
 def test_a_fix_that_takes_a_working_call_is_harm():
@@ -71,10 +111,10 @@ def test_sarif_is_as_github_takes_it(run, tmp_path, monkeypatch):
     assert "{" not in result["message"]["text"].replace("{{", "") and "{{" in result["message"]["text"]
 
 
-def version(*arguments, cat="P.Animal"):
-    declarations = f"function P.f end\nabstract type P.Animal end\nstruct P.Cat <: {cat} end\n"
-    signatures = [f"Core.Tuple{{typeof(P.f), {each}}}" for each in arguments]
-    methods = [ExportedMethod(signature, "P", "P.jl", line, True) for line, signature in enumerate(signatures, 1)]
+def version(*arguments, cat="P.Animal", home="P"):
+    declarations = f"function {home}.f end\nabstract type {home}.Animal end\nstruct {home}.Cat <: {cat} end\n"
+    signatures = [f"Core.Tuple{{typeof({home}.f), {each}}}" for each in arguments]
+    methods = [ExportedMethod(signature, home, "P.jl", line, True) for line, signature in enumerate(signatures, 1)]
     return Export("1.12.5", ("P",), declarations, tuple(methods))
 
 
@@ -89,6 +129,9 @@ def version(*arguments, cat="P.Animal"):
         (version("Any", "P.Animal", cat="Any"), version("Any", "P.Animal"), ["rerouted"]),
         (version("Any, Int", "P.Animal, Any", cat="Any"), version("Any, Int", "P.Animal, Any"), ["ambiguous"]),
         (version("Any, Int", "Int, Any", "Int, Int"), version("Any, Int", "Int, Any"), ["ambiguous"]),
+        (version("AbstractArray"), version("AbstractVecOrMat"), ["lost", "rerouted"]),
+        (version("Tuple"), version("NTuple{N, T} where {N, T}"), ["lost", "rerouted"]),
+        (version("Real", home="Main.P"), version("Integer", home="Main.P"), ["lost", "rerouted"]),
         (version("Int", "Union{Char, Bool}"), version("Union{Bool, Char}", "Int", "String"), []),
     ],
 )

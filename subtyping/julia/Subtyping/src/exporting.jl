@@ -9,6 +9,10 @@ function callee(m::Method)
     part isa Core.TypeofVararg ? Any : Base.rewrap_unionall(part, m.sig)
 end
 
+# All the methods of the function that this one is of.
+family_request(session::Session, text::String) =
+    number_all(session, overlapping(Tuple{callee(session.numbered[parse(Int, text)]),Vararg{Any}}))
+
 # The packages' own methods, then the others; and for each of the first, the places of those that compete with it.
 function relevant(session::Session)
     methods = Method[m for m in all_methods() if m.sig !== Tuple && !Scans.is_automatic(m) && !is_inside(m.module, Any[Subtyping])]

@@ -12,7 +12,7 @@ Worker.warm_up()
 if OBJECTION === nothing
     local session = Session(IOBuffer())
     adopt!(session, Module[Sample])
-    for (request, argument) in ["pairs" => "", "parameters" => "", "piracy" => "", "around" => "1 2", "types" => "",
+    for (request, argument) in ["pairs" => "", "parameters" => "", "piracy" => "", "around" => "1 2", "types" => "", "family" => "1",
         "confirm" => "Tuple{Int}", "wins" => "(Tuple{Int}, Tuple{Int})", "export" => "", "winner" => "Tuple{Int}"]
         serve(session, IOBuffer(string("{\"request\": \"", request, "\", \"argument\": \"", argument, "\"}\n")))
     end
@@ -40,5 +40,6 @@ if OBJECTION === nothing
         precompile(Wire.say, (stream, String))
     end
     precompile(serve_packages, (Vector{String}, Bool))
+    precompile(add_to_load_path, (Vector{String},))
     precompile(time_request, (Session, String))
 end

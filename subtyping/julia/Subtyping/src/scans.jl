@@ -149,19 +149,33 @@ function note_parameters!(read::Vector{Int}, guarded::Vector{Int}, code)
     end
 end
 
-# The variables that a call may leave undefined, and that the body reads with no `@isdefined`; with spaces between them.
-function unguarded_parameters(m::Method)
-    signature, place, found, read, guarded = m.sig, 0, "", nothing, Int[]
+# The names of the variables that the body reads with no `@isdefined`.
+function unguarded_in(m::Method)
+    names, read, guarded, signature = Symbol[], Int[], Int[], m.sig
     while signature isa UnionAll
-        place += 1
+        push!(names, signature.var.name)
+        signature = signature.body
+    end
+    isdefined(m, :generator) && return names
+    for statement in Base.uncompressed_ast(m).code
+        note_parameters!(read, guarded, statement)
+    end
+    found = Symbol[names[place] for place in read if !(place in guarded)]
+    # With keywords, the body is the one method of a hidden function.
+    for body in (isempty(Base.kwarg_decl(m)) ? () : methods(something(Base.bodyfunction(m), identity)))
+        body.nkw > 0 && append!(found, unguarded_in(body))
+    end
+    found
+end
+
+# Those of them that a call may leave undefined, with spaces between them.
+function unguarded_parameters(m::Method)
+    signature, found, unguarded = m.sig, "", nothing
+    (m.nkw > 0 || signature <: Tuple{typeof(Core.kwcall),Vararg{Any}}) && return found  # the author's method answers for these
+    while signature isa UnionAll
         if !plainly_defines(signature.body, signature.var)
-            if read === nothing && !isdefined(m, :generator)
-                read = Int[]
-                for statement in Base.uncompressed_ast(m).code
-                    note_parameters!(read, guarded, statement)
-                end
-            end
-            (read === nothing || (place in read && !(place in guarded))) && (found = string(found, String(signature.var.name), " "))
+            unguarded === nothing && (unguarded = unguarded_in(m))
+            signature.var.name in unguarded && (found = string(found, String(signature.var.name), " "))
         end
         signature = signature.body
     end

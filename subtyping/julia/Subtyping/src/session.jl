@@ -13,17 +13,43 @@ Session(output::IO) = Session(output, Writer(), Any[], Any[], IdDict{Any,String}
 
 record(session::Session, fields::String...) = Wire.record(session.output, String[fields...])
 
+is_folder(package::String) = isdir(joinpath(package, "src"))
+
+# The name of the package in a folder, what goes on the load path for it, and the names of its dependencies.
+function package_in(given::String)
+    folder = dirname(joinpath(abspath(given), ""))
+    file = Base.env_project_file(folder)  # `JuliaProject.toml`, or else `Project.toml`
+    project = file isa String ? Base.parsed_toml(file) : Dict{String,Any}()
+    haskey(project, "name") || return (name = first(splitext(basename(folder))), folder, entry = dirname(folder), needs = String[])
+    (name = project["name"]::String, folder, entry = folder, needs = collect(String, keys(get(project, "deps", Dict{String,Any}()))))
+end
+
+# Julia looks for a dependency no further down the load path than the project that names it. So a folder with no
+# manifest goes last, after what it needs, unless Julia would then find another version of it.
+function add_to_load_path(folders::Vector{String})
+    waiting, placed = Any[package_in(folder) for folder in folders], Any[]
+    while !isempty(waiting)
+        ready = findfirst(package -> !any(other -> other.name in package.needs, waiting), waiting)
+        package = popat!(waiting, something(ready, 1))
+        project = Base.env_project_file(package.entry)
+        has_manifest = project isa String && Base.project_file_manifest_path(project) !== nothing
+        has_manifest ? pushfirst!(LOAD_PATH, package.entry) : push!(LOAD_PATH, package.entry)
+        push!(placed, package)
+    end
+    for package in placed
+        id = Base.identify_package(package.name)
+        file = id === nothing ? nothing : Base.locate_package(id)
+        file !== nothing && startswith(realpath(file), joinpath(realpath(package.folder), "")) || pushfirst!(LOAD_PATH, package.entry)
+    end
+end
+
 # A file that names packages, as an export does, can only have us load those that are installed.
 function load(package::String, by_name::Bool)
     if !by_name && isfile(package)
         loaded = Base.include(Main, abspath(package))
         return loaded isa Module ? loaded : error("$package must end with the `module` that it defines")
-    elseif !by_name && isdir(joinpath(package, "src"))
-        folder = dirname(joinpath(abspath(package), ""))
-        project = Base.env_project_file(folder)  # `JuliaProject.toml`, or else `Project.toml`
-        name = project isa String ? get(Base.parsed_toml(project), "name", nothing) : nothing
-        pushfirst!(LOAD_PATH, name === nothing ? dirname(folder) : folder)
-        package = name === nothing ? first(splitext(basename(folder))) : name
+    elseif !by_name && is_folder(package)
+        package = package_in(package).name
     end
     Base.isidentifier(package) || error("$(repr(package)) is no name of a package, and no folder or file of one")
     Base.require(Main, Symbol(package))
@@ -185,6 +211,7 @@ function serve_packages(given::Vector{String}, by_name::Bool)
     redirect_stdout(stderr)
     redirect_stdin(devnull)
     packages = try
+        by_name || add_to_load_path(filter(is_folder, given))
         Module[load(package, by_name) for package in given]
     catch failure
         reason = Base.invokelatest(sprint, showerror, failure)::String

@@ -8,7 +8,7 @@ The keywords are the options of `subtyping audit`.
 """
 function test(package::Module; baseline = nothing, update_baseline::Bool = false, only = String[], skip = String[], settings = nothing)
     arguments = ["audit", "--for-tests", "--julia=" * joinpath(Sys.BINDIR, Base.julia_exename())]
-    Base.active_project() === nothing || push!(arguments, "--project=" * dirname(Base.active_project()))
+    isfile(something(Base.active_project(), "")) && push!(arguments, "--project=" * dirname(Base.active_project()))
     settings === nothing && pkgdir(package) !== nothing && isfile(pkgdir(package, "audit.toml")) && (settings = pkgdir(package, "audit.toml"))
     for (option, value) in ["baseline" => baseline, "settings" => settings, "only" => join(only, ","), "skip" => join(skip, ",")]
         value === nothing || value == "" || push!(arguments, "--$option=$value")
