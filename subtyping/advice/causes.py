@@ -1,6 +1,7 @@
 """Causes that are more than a guess. Where one holds, no other edit of the call is offered."""
 
 import difflib
+import re
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
@@ -8,6 +9,7 @@ from ..queries import is_subtype
 from ..terms.binding import subterms
 from ..terms.builtins import is_type_of_type
 from ..terms.intern import core
+from .converting import is_a, of_scalars
 from .situation import Remedy, Situation
 
 # Base's functions that generic code calls on a type of the user's: what they make it, and the further arguments.
@@ -39,7 +41,7 @@ class Cause(NamedTuple):
 
 
 def certain_cause(situation: Situation) -> Cause | None:
-    rules = _too_new, _keyword, _replaced_type, _namesake, _not_callable, _absent_value
+    rules = _too_new, _keyword, _replaced_type, _namesake, _not_callable, _not_indexable, _absent_value, _stored
     return next((cause for rule in rules for cause in rule(situation)), None)
 
 
@@ -62,6 +64,15 @@ def _keyword(situation: Situation) -> Iterator[Cause]:
             close = difflib.get_close_matches(stray, method.keywords, 1, 0.5)
             advice = f"spell it `{close[0]}`" if close else f"leave out `{stray}`"
             yield Cause(text, (Remedy(f"pass `{stray}` by position" if stray in method.names else advice),))
+    for method in situation.closest[:3]:
+        named = [name for name in situation.keywords if name in method.names[len(situation.arguments) :]]
+        if named and not method.takes(named):
+            text = f"{situation.described(method)} takes `{named[0]}` by position, and not as a keyword"
+            yield Cause(text, (Remedy(f"pass {', '.join(f'`{name}`' for name in named)} by position"),))
+    if situation.is_keyword_refused:
+        named = [f"`{name}`" for name in situation.keywords]
+        text = f"a method takes these arguments, but not the keyword {' or '.join(named)}"
+        yield Cause(text, (Remedy(f"see `methods({situation.name})` for its keywords; the error does not show it"),))
 
 
 def _replaced_type(situation: Situation) -> Iterator[Cause]:
@@ -96,25 +107,47 @@ def _not_callable(situation: Situation) -> Iterator[Cause]:
     if situation.candidates or is_type_of_type(callee) or callee.head in situation.undeclared:
         return
     if is_subtype(callee, parse("Function")):
-        yield Cause("the function has no methods; a package that defines them may have to be loaded")
+        if situation.has_all_methods:
+            yield Cause("the function has no methods; a package that defines them may have to be loaded")
+        return
     text = f"a {callee} is no function; a variable may have taken the name of one"
     if is_subtype(callee, parse("Union{AbstractArray, AbstractDict, Tuple, AbstractString}")):
         yield Cause(text, (Remedy("to index it, write square brackets"),))
     yield Cause(text, (Remedy("to multiply, write `*`"),) if is_subtype(callee, parse("Number")) else ())
 
 
+def _not_indexable(situation: Situation) -> Iterator[Cause]:
+    for indexed in situation.arguments[:1]:
+        if situation.defined_as == "Base.getindex" and is_a(situation, indexed, "Function"):
+            yield Cause("argument 1 is a function", (Remedy("to call it, write parentheses"),))
+        if situation.defined_as == "Base.setindex!" and is_a(situation, indexed, "Union{Tuple, NamedTuple, String}"):
+            advice = Remedy("make a new one, or keep the elements in a Vector or a Dict")
+            yield Cause(f"a {indexed} is immutable", (advice,))
+
+
 def _absent_value(situation: Situation) -> Iterator[Cause]:
     for place, (argument, name) in enumerate(zip(situation.arguments, situation.names, strict=True), 1):
-        if str(argument) in _ABSENT and any(situation.misfits(method) == [place] for method in situation.candidates):
+        misfits = (situation.misfits(method) for method in situation.closest)
+        if str(argument) in _ABSENT and ([place] in misfits or not (situation.closest or situation.has_all_methods)):
             cause, advice = _ABSENT[str(argument)].format(name).split("; ")
             yield Cause(f"argument {place} is {cause}", (Remedy(advice),))
+
+
+def _stored(situation: Situation) -> Iterator[Cause]:
+    """Hardly anybody calls `convert`: Julia does."""
+    if situation.defined_as == "Base.convert" and len(situation.arguments) == 2 and not situation.own_arguments:
+        target, value = situation.arguments
+        for wanted in target.parts if is_type_of_type(target) else ():
+            ways = [way for way in of_scalars(situation) if way.place == 1 and is_subtype(way.result, wanted)]
+            text = f"a field, an element or a result is declared as {wanted}, and Julia converts no {value} to that"
+            yield Cause(text, tuple(Remedy(f"convert it first: {way.code}") for way in ways[:1]))
 
 
 def missing_method(situation: Situation) -> tuple[Remedy, bool] | None:
     """A method to define, where that is no piracy; and whether it is one of an interface."""
     if not situation.own_arguments and not any(method.is_own for method in situation.candidates):
         return None
-    head = situation.head(situation.call, name=situation.defined_as)
+    head = situation.definition(situation.call)
     if situation.defined_as != f"Base.{situation.name}" or situation.name not in _INTERFACES:
         return Remedy(f"define {head} = ...", signature=head), False
     if not situation.own_arguments:
@@ -123,4 +156,5 @@ def missing_method(situation: Situation) -> tuple[Remedy, bool] | None:
     if further and len(situation.arguments) == 1:
         head = head.replace("(::", "(x::").removesuffix(")") + f"{further})"
     subject = situation.spelling(situation.call).slots[min(situation.own_arguments) - 1]
+    subject = re.sub(r"^Type\{(.*)\}$", r"\1", subject)
     return Remedy(f"for a {subject} to be {purpose}, define {head} = ...", signature=head), True

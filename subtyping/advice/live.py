@@ -152,7 +152,7 @@ def _on_a_call(julia: _Julia, records: list[_Record]) -> tuple[list[str], list[R
     def each(kind: str) -> Iterator[_Record]:
         return (record[1:] for record in records if record[0] == kind)
 
-    [[text, name, defined_as, verdict, is_too_new, is_brief]], numbers = each("call"), {}
+    [[text, callee, name, defined_as, verdict, is_too_new, is_brief]], numbers = each("call"), {}
     for fields in each("candidate"):
         with contextlib.suppress(SubtypingError):
             numbers[julia.candidate(*fields)] = fields[0]
@@ -162,7 +162,9 @@ def _on_a_call(julia: _Julia, records: list[_Record]) -> tuple[list[str], list[R
         defined_as,
         list(numbers),
         julia.universe,
-        keywords=[keyword for [keyword] in each("keyword")],
+        keywords=[keyword for keyword, _ in each("keyword")],
+        given_keywords=[written for _, written in each("keyword")],
+        given_callee=callee,
         given_names=[written for written, _ in each("argument")],
         own_arguments=frozenset(place for place, (_, is_own) in enumerate(each("argument"), 1) if is_own == "true"),
         is_too_new=is_too_new == "true",

@@ -30,7 +30,10 @@ def mended_method(situation: Situation) -> Remedy | None:
         with contextlib.suppress(InvalidType):
             for wider in _widenings(situation, method):
                 if is_subtype(situation.call, wider) and is_subtype(method.signature, wider):
-                    head = situation.head(wider, method, situation.defined_as)
+                    head = situation.definition(wider, method)
+                    # A struct's own constructor has no line to edit.
+                    if is_type_of_type(intern.core(situation.call).parts[0]):
+                        return Remedy(f"add a wider constructor than the one at {method.place}: {head}", signature=head)
                     return Remedy(f"widen the method at {method.place} to {head}", signature=head)
     return None
 

@@ -8,13 +8,14 @@ from ..errors import InvalidType, Unknowable
 from ..intersection.intersector import intersect
 from ..questions.answers import Answer
 from ..questions.functions import Definition, Functions, owner_of
-from ..syntax.evaluator import Evaluator, Meaning, Path, new_head
+from ..syntax.evaluator import Evaluator, Function, Meaning, Path, new_head
 from ..syntax.pasted import read_type
 from ..syntax.scope import Scope
 from ..syntax.signatures import as_method, spelling_of
 from ..syntax.source import ParseError
 from ..syntax.universe import Universe
 from ..terms.build import make_variable
+from ..terms.builtins import is_type_of_type
 from ..terms.intern import core
 from ..terms.nodes import Term, Tuple
 from . import answering
@@ -27,15 +28,19 @@ _CANDIDATES: Final = re.compile(r"Closest candidates are:|Candidates:|Ambiguity 
 _AFTER_CANDIDATES: Final = re.compile(r"^\s*(?:Stacktrace|Possible fix|To resolve|Test |\.\.\.)", re.MULTILINE)
 _SIGNATURE: Final = re.compile(r"^[ \t]*(?!@)(?=\S*\(|\S+\{.*\}\()(.*\).*)$", re.MULTILINE)
 _PLACE: Final = re.compile(r"(?:\n\s*@ (\S+)| in (\S+) at| at) (\S.*?:\d+)")
+_HOME: Final = re.compile(r"(?:^\s*@|\) in) (\w+)", re.MULTILINE)
 _TOO_NEW: Final = re.compile(r" *\(method too new[^)]*\)")
 _INSTALLED: Final = re.compile(r"/packages/|/stdlib/|/share/julia/")
 _KEYWORDS: Final = re.compile(r"\([^;]*;(.*)\)")
+_KWCALL, _CALLEE = r"(?:Core\.)?kwcall\(::", r", ::typeof\(([^()]+)\)(?:, )?"
 
 # Other ways in which some version of Julia writes a call, and the way that we read.
 _SPELLINGS: Final = (
     (r'getfield\([\w.]+, Symbol\(("[^"]*")\)\)', r"var\1"),
     (r'(?:[\w.]+\.)?(var"[^"]*")\(\)\(', r"(::\1)("),
     (r'\(::(?:[\w.]+\.)?var"#(?:kw#[^"]*|[^"]*#kw)"\)\(', "Core.kwcall("),
+    (rf"{_KWCALL}@?NamedTuple\{{[(:]*(\w+).*?\}}{_CALLEE}(.*)\) is amb", r"\2(\3; \1::Any) is amb"),
+    (rf"{_KWCALL}(?:NamedTuple|Any){_CALLEE}(.*?)\)(?= where | in | @|\s*\n|\Z)", r"\1(\2; options...)"),
     (r"objects of type (.+) are not callable", r"no method matching (::\1)(::Any...)"),
 )
 _BRACKETS: Final = re.compile(r'(?:(?<![\w!])(?P<name>[\w!]+)|var"(?P<quoted>[^"]*)")?\{|[}(),]')
@@ -47,11 +52,16 @@ class _Guessing:
 
     def __init__(self, scope: Scope, text: str) -> None:
         self._scope, self._arities = scope, _arities(text)
+        self._homes = set(_HOME.findall(text.partition("Stacktrace")[0]))
         self.guessed: dict[Path, Term] = {}
         self.unknown, self.new_function = scope.unknown, scope.new_function
 
     def find(self, path: Path) -> Meaning | None:
         found = self._scope.find(path) or self.guessed.get(path)
+        # Julia prints a function by its bare name. The user's `finish` is not the compiler's, which has no method here.
+        if isinstance(found, Function) and (head := found.type.head) and head.is_julias and len(path) == 1:
+            if "." in head.name and self._homes and head.path[0] not in self._homes:
+                return Function(self.new_function(path))
         if found is None and (path[-1][:1].isupper() or path[-1].startswith("#")):
             count = self._arities.get(path[-1], 0)
             found = self.guessed[path] = new_head(path, False, [make_variable("T") for _ in range(count)]).wrapper
@@ -157,6 +167,8 @@ def answer_report(text: str, first_line: int, scope: Scope, universe: Universe, 
         )
     situation = _situation(call, candidates, universe, list(names.guessed.values()))
     situation.keywords, situation.is_too_new = given, is_too_new
+    situation.has_all_methods = False
+    situation.is_keyword_refused = bool(given) and ("does not support all of" in text or "kwerr(" in text)
     if verdict == "ambiguous":
         advice = answering.for_ambiguity(situation, candidates[: len(shown)])
         fix = next((f"{remedy.signature} = ..." for remedy in advice.remedies), None)
@@ -178,6 +190,7 @@ def answer_report(text: str, first_line: int, scope: Scope, universe: Universe, 
 def _situation(call: Term, candidates: list[Candidate], universe: Universe, guessed: list[Term]) -> Situation:
     defined_as, (callee, *arguments) = spelling_of(call).callee, core(call).parts
     name = callee.head.path[-1] if callee.head and callee.head.is_function else defined_as
-    own = [place for place, argument in enumerate(arguments, 1) if argument.head and not argument.head.is_julias]
+    heads = [(argument.parts[0] if is_type_of_type(argument) else argument).head for argument in arguments]
+    own = [place for place, head in enumerate(heads, 1) if head and not head.is_julias]
     undeclared = frozenset(term.head for term in guessed if term.head)
     return Situation(call, name, defined_as, candidates, universe, own_arguments=frozenset(own), undeclared=undeclared)

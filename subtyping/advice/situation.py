@@ -13,6 +13,7 @@ from ..syntax.signatures import Spelling, spelling_of
 from ..syntax.universe import Universe
 from ..terms import intern
 from ..terms.binding import close_binders, open_binders, subterms
+from ..terms.builtins import type_of_type
 from ..terms.nodes import CONCRETE, Data, Head, Term, Tuple
 
 
@@ -27,6 +28,9 @@ class Candidate:
     names: Sequence[str] = ()  # of its arguments
     keywords: Sequence[str] = ()  # one that ends in `...` takes any
     refused: frozenset[int] | None = None  # the arguments that Julia marks as not matched, from 1
+
+    def takes(self, keywords: Sequence[str]) -> bool:
+        return set(keywords) <= set(self.keywords) or any(name.endswith("...") for name in self.keywords)
 
 
 class Remedy(NamedTuple):
@@ -44,9 +48,13 @@ class Situation:
     universe: Universe
     keywords: Sequence[str] = ()
     given_names: Sequence[str] = ()  # the arguments as the user wrote them
+    given_keywords: Sequence[str] = ()  # and the keywords, with their values
+    given_callee: str = ""
     own_arguments: frozenset[int] = frozenset()  # those of the user's own types, from 1
     undeclared: frozenset[Head] = frozenset()  # types of which we know only the name
     is_too_new: bool = False
+    has_all_methods: bool = True
+    is_keyword_refused: bool = False  # whether Julia has said that a method takes the arguments, but not the keywords
     namesakes: list[tuple[str, Candidate]] = field(default_factory=list)  # take the call, under another function
 
     def spelling(self, signature: Term, method: Candidate | None = None) -> Spelling:
@@ -54,7 +62,7 @@ class Situation:
 
     def selects(self, call: Term) -> bool:
         """Whether this other call would have a method."""
-        return any(is_subtype(call, method.signature) for method in self.candidates)
+        return any(is_subtype(call, method.signature) for method in self.closest if method.takes(self.keywords))
 
     @cached_property
     def arguments(self) -> tuple[Term, ...]:
@@ -75,9 +83,14 @@ class Situation:
     def with_arguments(self, arguments: Sequence[Term]) -> Term:
         return intern.tuple_((intern.core(self.call).parts[0], *arguments))
 
-    def head(self, signature: Term, method: Candidate | None = None, name: str | None = None) -> str:
+    def head(self, signature: Term, method: Candidate | None = None) -> str:
         """In method syntax, with the names of `method`'s arguments."""
-        return self.spelling(signature, method).head(name or self.name, method.names if method else ())
+        return self.spelling(signature, method).head(self.name, method.names if method else ())
+
+    def definition(self, signature: Term, method: Candidate | None = None) -> str:
+        """The same to define it by, so that it takes the call's keywords too."""
+        options = "; options..." if self.keywords and not method else ""
+        return self.spelling(signature, method).head(self.defined_as, method.names if method else (), options)
 
     def described(self, method: Candidate) -> str:
         return f"{self.head(method.signature, method)} at {method.place}"
@@ -95,10 +108,11 @@ class Situation:
         """The arguments, from 1, that do not fit even alone. None if the method takes another number."""
         if (slots := self.slots(method)) is None:
             return None
-        if method.refused:
-            return sorted(method.refused)
         pairs = enumerate(zip(self.arguments, slots, strict=True), 1)
         failing = [(place, pair) for place, pair in pairs if not is_subtype(*pair)]
+        # Julia also marks an argument that fits alone, if a variable ties it to an earlier one.
+        if method.refused:
+            return [place for place, _ in failing if place in method.refused]
         return [place for place, pair in failing if self.is_certain(*pair)] or [place for place, _ in failing]
 
     def is_certain(self, argument: Term, slot: Term) -> bool:
@@ -110,16 +124,20 @@ class Situation:
 
     @cached_property
     def closest(self) -> list[Candidate]:
-        """All the methods: first by the arguments that do not fit, and then by how much the others tell."""
+        """The methods: first by the arguments that do not fit, and then by how much the others tell."""
 
-        def distance(method: Candidate) -> tuple[float, bool, int, int, int]:
+        def distance(method: Candidate) -> tuple[float, bool, int, bool, int, int]:
             misfits, slots = self.misfits(method), self.slots(method) or []
             pairs = list(zip(self.arguments, slots, strict=False))
             alike = sum(bool(a.head and s.head in a.head.ancestors and s is not intern.ANY) for a, s in pairs)
+            row = intern.core(method.signature).parts[1:]
+            is_obscure = any(node.head and "." in node.head.name for part in row for node in subterms(part))
             if misfits is None:
-                excess = abs(len(intern.core(method.signature).parts) - 1 - len(self.arguments))
-                return len(self.arguments) + excess - 0.5, not method.is_own, 0, 0, method.signature.size
+                excess = abs(len(row) - len(self.arguments))
+                return len(self.arguments) + excess - 0.5, not method.is_own, 0, is_obscure, 0, method.signature.size
             narrow = sum(bool(slots[place - 1].flags & CONCRETE) for place in misfits if place <= len(slots))
-            return len(misfits), not method.is_own, -alike, narrow, method.signature.size
+            return len(misfits), not method.is_own, -alike, is_obscure, narrow, method.signature.size
 
-        return sorted(self.candidates, key=distance)
+        # Base has methods on `Type{Union{}}` that only throw, so that no call of it is ambiguous.
+        guard = type_of_type(intern.BOTTOM)
+        return sorted([m for m in self.candidates if guard not in intern.core(m.signature).parts], key=distance)

@@ -92,6 +92,7 @@ class Export:
         With `prefer_library` it does not, since a script's bare names are the library's.
         """
         scope, text = scope_of(universe), self.declarations
+        prefer_library = prefer_library or self.julia_version.startswith("1.12.")
 
         def is_the_librarys(declaration: Declaration) -> bool:
             if not (known := scope.library and scope.library.declaration(declaration.name.path)) or prefer_library:

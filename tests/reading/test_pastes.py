@@ -32,6 +32,35 @@ Candidates:
     named(
         a_c_stack_trace=(TRACE, ["comparing types", "gather at /home/me/model.jl:31", "trace /home/me/run.jl"], []),
         both_candidates_apply=(AMBIGUOUS, ["is ambiguous", "money.jl:11", "define Base.:(*)(::Money, ::Complex"], []),
+        a_variable_ties_what_fits_alone=(
+            f"MethodError: no method matching clip(::Float64, ::Int64){CLOSEST}"
+            "  clip(::T, !Matched::T) where T\n   @ Main a.jl:2",
+            ["diagonal rule", "clip(x, Float64(y))"],
+            ["None"],
+        ),
+        no_candidates_are_shown=(
+            "MethodError: no method matching getindex(::Nothing, ::Int64)",
+            ["isnothing(x)"],
+            ["has no methods"],
+        ),
+        a_name_that_julia_also_has_inside=(
+            f"MethodError: no method matching finish(::Int64){CLOSEST}  finish(!Matched::Float64)\n   @ Main a.jl:1",
+            ["to finish(::Real)"],
+            ["Compiler"],
+        ),
+        an_ambiguity_with_keywords=(
+            "MethodError: kwcall(::@NamedTuple{k::Int64}, ::typeof(g), ::Int64, ::Int64) is ambiguous.\n\nCandidates:\n"
+            "  kwcall(::NamedTuple, ::typeof(g), a, b::Int64)\n    @ Main a.jl:2\n"
+            "  kwcall(::NamedTuple, ::typeof(g), a::Int64, b)\n    @ Main a.jl:1\n",
+            ["define g(::Int64, ::Int64; options...)"],
+            ["kwcall"],
+        ),
+        the_method_with_the_keywords_is_not_shown=(
+            "MethodError: no method matching sort!(::Vector{Int64}; reverse::Bool)\n"
+            "This method does not support all of the given keyword arguments (and may not support any).",
+            ["not the keyword `reverse`"],
+            [],
+        ),
         an_interface=(
             f"MethodError: no method matching iterate(::Circle){CLOSEST}"
             "  iterate(!Matched::BitSet)\n   @ Base bitset.jl:3",

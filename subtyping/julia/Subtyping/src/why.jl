@@ -27,7 +27,10 @@ function is_users(m::Module)
     !startswith(file, Sys.STDLIB) && !any(depot -> startswith(file, joinpath(depot, "packages", "")), DEPOT_PATH)
 end
 
-is_users_type(@nospecialize(type)) = (body = Base.unwrap_unionall(type)) isa DataType && is_users(body.name.module)
+function is_users_type(@nospecialize(type))
+    body = Base.unwrap_unionall(type)
+    Base.isType(body) ? is_users_type(body.parameters[1]) : body isa DataType && is_users(body.name.module)
+end
 
 function shown(@nospecialize(x), variables::Vector{Any} = Any[])
     buffer = IOBuffer()
@@ -107,23 +110,31 @@ function record_namesakes(session::Session, @nospecialize(f), @nospecialize(argu
     end
 end
 
+# A call's parts, as the user wrote them.
+struct Written
+    callee::String
+    arguments::Vector{String}
+    keywords::Vector{String}
+end
+const UNWRITTEN = Written("", String[], String[])
+
 struct Question
     f::Any
-    arguments::Any            # a tuple type
+    arguments::Any  # a tuple type
     keywords::Vector{String}
-    names::Vector{String}     # the arguments, as the user wrote them
+    written::Written
     world::UInt
 end
-Question(@nospecialize(f), @nospecialize(arguments), keywords = String[], names = String[]) =
-    Question(f, arguments, keywords, names, Base.get_world_counter())
+Question(@nospecialize(f), @nospecialize(arguments), keywords = String[], written = UNWRITTEN) =
+    Question(f, arguments, keywords, written, Base.get_world_counter())
 
-function Question(error::MethodError)
-    f, values, keywords = error.f, error.args, String[]
-    values isa Type && return Question(f, values, keywords, String[], error.world)  # from `invoke`
+function Question(error::MethodError, keywords::Vector{String} = String[])
+    f, values = error.f, error.args
+    values isa Type && return Question(f, values, keywords, UNWRITTEN, error.world)  # from `invoke`
     if f === Core.kwcall && length(values) > 1
         f, values, keywords = values[2], values[3:end], String[String(key) for key in keys(values[1])]
     end
-    Question(f, types_of(values), keywords, String[], error.world)
+    Question(f, types_of(values), keywords, UNWRITTEN, error.world)
 end
 
 types_of(@nospecialize(values)) = Tuple{Any[Core.Typeof(values[index]) for index in 1:length(values)]...}
@@ -144,12 +155,14 @@ function tell(session::Session, question::Question, is_brief::Bool)
     selected = isempty(question.keywords) ? Scans.winner(call) : winner_with_keywords(call)
     verdict = selected !== nothing ? number(session, selected) : is_tied(call) ? "ambiguous" : "none"
     is_too_new = selected !== nothing && selected.primary_world > question.world
-    record(session, "call", signature_text(session.writer, call), spellings(f)..., verdict, string(is_too_new), string(is_brief))
+    record(session, "call", signature_text(session.writer, call), question.written.callee, spellings(f)..., verdict, string(is_too_new), string(is_brief))
     record_spelling(session, call)
     for index in 1:length(arguments)
-        record(session, "argument", get(question.names, index, ""), string(is_users_type(arguments[index])))
+        record(session, "argument", get(question.written.arguments, index, ""), string(is_users_type(arguments[index])))
     end
-    foreach(keyword -> record(session, "keyword", keyword), question.keywords)
+    for (index, keyword) in enumerate(question.keywords)
+        record(session, "keyword", keyword, get(question.written.keywords, index, keyword))
+    end
     record_methods(session, "candidate", f)
     verdict == "none" && !Base.has_free_typevars(Tuple{arguments...}) && record_namesakes(session, f, arguments)
 end
@@ -175,7 +188,7 @@ why(error::Union{LoadError,InitError}) = why(error.error)
 why(error::CapturedException) = why(error.ex)
 why(error::TaskFailedException) = why(error.task.result)
 why(errors::Base.ExceptionStack) = why(errors[end].exception)  # the REPL's `err`
-why(error::Exception) = throw(ArgumentError("`why` explains a MethodError, and this is a $(typeof(error))"))
+why(error::Exception) = throw(ArgumentError("`why` explains a MethodError, and not $(typeof(error))"))
 
 function why(@nospecialize(f), @nospecialize(types::Type))
     is_call = types <: Tuple && Base.unwrap_unionall(types) isa DataType && !(f isa Type && (f <: Tuple || f === Any))
@@ -187,35 +200,71 @@ function why(@nospecialize(f), @nospecialize(types::Type))
     end
 end
 
-function why_call(names::Vector{String}, @nospecialize(f), @nospecialize(values...); keywords...)
+why(@nospecialize(f), types::Tuple{Vararg{Type}}) = ask(Question(f, Tuple{types...}))
+
+function why_call(written::Written, @nospecialize(f), @nospecialize(values...); keywords...)
     given = String[String(key) for key in keys(keywords)]
-    ask(Question(f, types_of(values), given, length(names) == length(values) ? names : String[]))
+    ask(Question(f, types_of(values), given, written))
+end
+
+# Of the calls that a broadcast makes: the first that has no method, or else the first.
+function why_broadcast(written::Written, @nospecialize(f), @nospecialize(values...); keywords...)
+    calls = unique(Broadcast.instantiate(Broadcast.broadcasted((elements...) -> types_of(elements), values...)))
+    isempty(calls) && throw(ArgumentError("this broadcast has no elements, and so makes no call"))
+    failing = findfirst(call -> Scans.winner(Base.signature_type(f, call)) === nothing, calls)
+    given = String[String(key) for key in keys(keywords)]
+    ask(Question(f, calls[something(failing, 1)], given, Written(written.callee, String[], written.keywords)))
+end
+
+# Any syntax for a call, as a plain one; and whether it is a broadcast.
+function plain_call(code)
+    if Meta.isexpr(code, :do)
+        call, is_broadcast = plain_call(code.args[1])
+        has_parameters = length(call.args) > 1 && Meta.isexpr(call.args[2], :parameters)
+        return Expr(:call, insert!(copy(call.args), 2 + has_parameters, code.args[2])...), is_broadcast
+    end
+    Meta.isexpr(code, :ref) && return Expr(:call, getindex, code.args...), false
+    if Meta.isexpr(code, :(=)) && Meta.isexpr(code.args[1], :ref)
+        return Expr(:call, setindex!, code.args[1].args[1], code.args[2], code.args[1].args[2:end]...), false
+    end
+    Meta.isexpr(code, :., 2) && Meta.isexpr(code.args[2], :tuple) && return Expr(:call, code.args[1], code.args[2].args...), true
+    Meta.isexpr(code, :call) || throw(ArgumentError("`@why` takes a call, an index or `A <: B`"))
+    name = code.args[1] isa Symbol ? String(code.args[1]) : ""
+    is_dotted = startswith(name, ".") && !startswith(name, "..")
+    is_dotted ? (Expr(:call, Symbol(name[2:end]), code.args[2:end]...), true) : (code, false)
+end
+
+# A splat leaves it open which text goes with which value.
+function as_written(parts::Vector{Any})
+    text(part) = Meta.isexpr(part, :kw) ? string(part.args[1], " = ", text(part.args[2])) :
+        part isa Union{Expr,Symbol,QuoteNode} ? replace(string(part), r"\A[^\n]*\n.*"s => "") : repr(part)
+    any(part -> Meta.isexpr(part, :...), parts) ? String[] : String[text(part) for part in parts]
 end
 
 """
     @why f(x; k = 1)
+    @why f.(xs)
     @why A <: B
 
 Explains a call. It evaluates the arguments, and does not make the call.
 """
 macro why(call)
     Meta.isexpr(call, :(<:), 2) && return esc(Expr(:call, why, call.args...))
-    Meta.isexpr(call, :ref) && (call = Expr(:call, getindex, call.args...))
-    Meta.isexpr(call, :call) || throw(ArgumentError("`@why` takes a call, an index or `A <: B`"))
+    call, is_broadcast = plain_call(call)
     f, rest = call.args[1], call.args[2:end]
     parameters = Any[part for part in rest if Meta.isexpr(part, :parameters)]
     others = Any[part for part in rest if !Meta.isexpr(part, :parameters)]
-    names = String[part isa String ? repr(part) : string(part) for part in others if !Meta.isexpr(part, :kw)]
-    any(part -> Meta.isexpr(part, :...), others) && empty!(names)
-    esc(Expr(:call, why_call, parameters..., names, f, others...))
+    keywords = Any[filter(part -> Meta.isexpr(part, :kw), others); (isempty(parameters) ? Any[] : parameters[1].args)]
+    written = Written(string(f), as_written(filter(part -> !Meta.isexpr(part, :kw), others)), as_written(keywords))
+    esc(Expr(:call, is_broadcast ? why_broadcast : why_call, parameters..., written, f, others...))
 end
 
 # It runs as an error is printed, so it never throws, and never waits for another question.
-function hint(@nospecialize(io), error::MethodError, @nospecialize(rest...))
+function hint(@nospecialize(io), error::MethodError, @nospecialize(types), @nospecialize(keywords))
     HINTS[] && get(ENV, "SUBTYPING_HINTS", "") != "0" && !islocked(HELPER_LOCK) || return
     ccall(:jl_generating_output, Cint, ()) == 1 && return
     try
-        text = ask(Question(error), true).text
+        text = ask(Question(error, String[String(keyword[1]) for keyword in keywords]), true).text
         text == "" || print(io, "\n", text)
     catch
     end

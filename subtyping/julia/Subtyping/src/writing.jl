@@ -35,8 +35,16 @@ function function_name(name::Core.TypeName)
     return own
 end
 
-# Whether its name has since been given to another type, as Julia 1.12 allows.
+# Whether a module of the same name has since been defined in its place, or in that of one around it.
+function is_replaced(m::Module)
+    is_root(m) && return false
+    now = Base.invokelatest(isdefined, parentmodule(m), nameof(m))::Bool ? Base.invokelatest(getglobal, parentmodule(m), nameof(m)) : m
+    (now isa Module && now !== m && parentmodule(now) === parentmodule(m)) || is_replaced(parentmodule(m))
+end
+
+# Whether its name has since been given to another type: with its module, or by itself as Julia 1.12 allows.
 function is_replaced(name::Core.TypeName)
+    is_replaced(name.module) && return true
     VERSION >= v"1.12-" && Base.invokelatest(isdefined, name.module, name.name)::Bool || return false
     now = Base.invokelatest(getglobal, name.module, name.name)
     now isa Type && (body = Base.unwrap_unionall(now)) isa DataType && body.name !== name && body.name.name === name.name
