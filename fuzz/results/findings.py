@@ -78,10 +78,9 @@ class Finding:
             return f"an overflow through {', '.join(self.stack)}"
         if self.target != "julia" or self.kind in ("timeout", "crash"):
             return self.id
-        if self.kind == WRONG_ANSWER:
-            blamed = "intersection" if self.family.operation == INTERSECT else "subtyping"
-            return f"{mechanisms_of(self.family.sides)[0]}, in {blamed}"
-        return catalogue.departure_of(self.family) or self.id
+        blamed = "intersection" if self.family.operation == INTERSECT else "subtyping"
+        named = None if self.kind == WRONG_ANSWER else catalogue.departure_of(self.family)
+        return named or f"{mechanisms_of(self.family.sides)[0]}, in {blamed}"
 
     @cached_property
     def known(self) -> str | None:

@@ -57,6 +57,18 @@ def test_two_laws_that_one_mechanism_breaks_are_one_finding(tmp_path):
     assert added == [True, False, True]  # `<:` is transitive on these types, so the last is a fault of specificity
 
 
+def test_disputed_answers_that_rest_on_one_mechanism_are_one_finding(tmp_path):
+    report = Report(tmp_path, ())
+    findings = [
+        Finding("julia", "1", "disagreement", family(f"{left} where {{T, S<:T}}", right), 1, "", 0, "")
+        for left, right in [
+            ("Tuple{S, T, T}", "Tuple{T, T, Vararg{Any}} where T"),
+            ("Tuple{S, T, Tuple{T}}", "Tuple{T, T, Any} where T"),
+        ]
+    ]
+    assert list(map(report.add, findings)) == [True, False] and findings[0].known == "linked-variables"
+
+
 def test_a_write_up_has_what_a_maintainer_needs():
     hot = [{"function": "subtype", "share": 0.4, "file": "subtype.c", "line": 7}]
     extras = {"solver": {"answer": True, "seconds": None}, "hot": hot, "versioninfo": "Julia Version 1.12.5"}
