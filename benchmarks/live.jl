@@ -1,7 +1,7 @@
 # Makes failing calls of Base's functions and of each package's, and tries all the advice on them in Julia itself.
 using Random, Subtyping
 
-const VALUES = Any[1, 2.5, "a", :s, 'c', nothing, missing, [1, 2], [1.0, 2.0], [1 2; 3 4], (1, 2), 1:3, Dict(1 => 2), Int, Set([1]), 1 // 2]
+const VALUES = Any[1, 2.5, "1", :s, 'c', nothing, missing, [1, 2], [1.0, 2.0], [1 2; 3 4], (1, 2), 1:3, Dict(1 => 2), Int, Set([1]), 1 // 2]
 
 # The call is not made: its function is replaced by `applicable`, and a broadcast takes the first elements.
 function has_method(code, values)
@@ -9,13 +9,15 @@ function has_method(code, values)
     is_broadcast = call.head === :. || startswith(string(call.args[1]), ".")
     f, arguments = call.head === :. ? (call.args[1], call.args[2].args) : (call.args[1], call.args[2:end])
     f isa Symbol && (f = Symbol(lstrip(String(f), '.')))
-    types = map(arguments) do argument
+    is_keywords(part) = Meta.isexpr(part, :parameters)
+    keywords = Tuple(keyword.args[1] for part in filter(is_keywords, arguments) for keyword in part.args)
+    types = map(filter(!is_keywords, arguments)) do argument
         Meta.isexpr(argument, :(::)) && return Any[Core.eval(Main, argument.args[2])]
         Meta.isexpr(argument, :call) && argument.args[end] === :placeholder && return Any[Core.eval(Main, argument.args[1])]
         parts = Core.eval(Main, Expr(:let, Expr(:block, [:($name = $(QuoteNode(value))) for (name, value) in zip((:x, :y, :z), values)]...), Expr(:tuple, argument)))
         Any[Core.Typeof(is_broadcast && part isa Union{AbstractArray,Tuple,Ref} ? first(part) : part) for part in parts]
     end
-    hasmethod(Core.eval(Main, f), Tuple{Iterators.flatten(types)...})
+    hasmethod(Core.eval(Main, f), Tuple{Iterators.flatten(types)...}, keywords)
 end
 
 # The head is defined for a function of our own, so that no method is changed.
