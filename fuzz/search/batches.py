@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Final
 
@@ -41,6 +42,11 @@ class Batches(Hunt):
         self._explained: dict[tuple[str, str], str] = {}
         self._pools = 0
 
+    @property
+    def _is_early(self) -> bool:
+        """Julia has so many faults that the common ones would take all the time, and the names of the rarer ones."""
+        return self.target.name == JULIA and self.task.seconds_left > self.plan.budget / 2
+
     def search(self) -> None:
         self.outcome.laws = laws_for(self.target.operations)
         count, met = (
@@ -61,11 +67,15 @@ class Batches(Hunt):
         else:
             table = self._one_by_one(pool)
         answers, rows = Answers(table), table.get(SUBTYPE, [])
+        suspects = [*answers.suspects(), *self._by_order(answers, pool, len(rows))]
+        self._pursue_breaches([breaches.breach_of(suspect, pool) for suspect in suspects])
         for (a, row), b in itertools.product(enumerate(rows), range(len(pool))):
             opinion = second_opinion(self.target, terms[pool[a]], terms[pool[b]]) if row[b] != "?" else None
             self.outcome.compared += opinion is not None
             if opinion is not None and opinion != (row[b] == "1"):
                 self.outcome.differences[self._explanation(_family(SUBTYPE, pool[a], pool[b]))] += 1
+        if self._is_early:
+            return 0.0
         lost = [
             (INTERSECT, pool[a], pool[b], pool[value])
             for value in range(min(CONCRETE, len(rows)))
@@ -76,8 +86,6 @@ class Batches(Hunt):
         for left, operation in itertools.product(pool[len(rows) :][:1], (SUBTYPE, INTERSECT, SPECIFICITY)):
             if operation in self.target.operations and (operation != SPECIFICITY or is_signature(left)):
                 any(self.examine(_family(operation, left, right)) for right in pool)
-        suspects = [*answers.suspects(), *self._by_order(answers, pool, len(rows))]
-        self._pursue_breaches([breaches.breach_of(suspect, pool) for suspect in suspects])
         for operation, *texts in sorted(lost, key=_length)[:1]:
             self.examine(_family(operation, *texts))
         return 0.0
@@ -127,12 +135,21 @@ class Batches(Hunt):
                 yield "definition-order", tuple(claims)
 
     def _pursue_breaches(self, found: list[Breach]) -> None:
-        """The smallest of each law whose mechanism may be new. Laws that no finding shows yet go first."""
-        shown = {known.law for known in self.task.known}
-        found.sort(key=lambda breach: (breach.law in shown, breach.law, _length(list(map(str, breach.types)))))
+        """The smallest of each law whose mechanism may be new.
+
+        A fault is reported under the first law that shows it, and congruence fails wherever another law does. So it
+        goes last, and it waits for the second half of a run, as does any law's second finding.
+        """
+        shown = Counter(known.law for known in self.task.known)
+
+        def rank(breach: Breach) -> tuple[bool, int, str, int]:
+            return breach.law == "congruence", shown[breach.law], breach.law, _length(list(map(str, breach.types)))
+
+        found.sort(key=rank)
         for _, group in itertools.groupby(found, lambda breach: breach.law):
             breach = next(filter(self._may_be_new, group), None)
-            if breach and self._holds(breach):
+            waits = self._is_early and breach and (shown[breach.law] or breach.law == "congruence")
+            if breach and not waits and self._holds(breach):
                 deadline = min(time.monotonic() + _SHRINK_SECONDS, self.deadline - self.plan.timeout)
                 small, minimal = breaches.smallest(breach, self.target, self._holds, deadline)
                 if small.faults[0] in self._faults or (not minimal and breach.law in shown):

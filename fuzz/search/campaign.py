@@ -26,7 +26,7 @@ _TICK_SECONDS: Final = 0.25
 _SHORTEST_ROUND: Final = 0.3
 # The part of a target's time for each kind of round. Julia gets through far more batches than a Python checker.
 _SHARES: Final[dict[type[Round], float]] = {Hunt: 0.7, Batches: 0.3}
-_SHARES_WITH_SWEEPS: Final[dict[type[Round], float]] = {Hunt: 0.72, Batches: 0.13, Sweeps: 0.15}
+_SHARES_WITH_SWEEPS: Final[dict[type[Round], float]] = {Hunt: 0.77, Batches: 0.12, Sweeps: 0.11}
 _Work = tuple[str, type[Round]]
 # No search for growth starts in this many last timeouts, since there would be no time to shrink what it found.
 _CLOSING_TIMEOUTS: Final = 4

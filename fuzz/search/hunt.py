@@ -67,6 +67,9 @@ class Hunt(Round):
         symptom, score = self.reducer.examine(family)
         if symptom is None and family.is_sized and family.operation in (SUBTYPE, DISPATCH):
             symptom = self.reducer.examine(family.fixed_at(self.random.choice([2, 3])))[0]
+        # A round of specificity would else end on the first slow `<:`, of which other rounds find plenty.
+        if symptom and family.operation == SPECIFICITY and self.reducer.in_the_slow_operation(symptom) is not symptom:
+            return 0.0
         if symptom is None:
             return max(0.0, min(score, _TOP_SCORE))
         return _TOP_SCORE if self.follow_up(symptom) else 0.0

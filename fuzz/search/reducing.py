@@ -72,7 +72,7 @@ class Reducer:
 
     def smallest(self, symptom: Symptom, deadline: float) -> tuple[Symptom, bool]:
         """The least that keeps the symptom, and whether there was time to finish."""
-        symptom = self._in_the_slow_operation(symptom)
+        symptom = self.in_the_slow_operation(symptom)
         small, finished = shrink(symptom, self._keeping(symptom), deadline)
         if small.kind == TIMEOUT and not small.family.is_sized and (sized := self.growing([small.family], deadline)):
             small, finished = shrink(sized, self._keeping(sized), deadline)
@@ -80,12 +80,12 @@ class Reducer:
             # The shape is only a guess at the cause. What has another shape and the same stack is the same fault.
             smaller, finished = shrink(small, self._keeping(small, any_shape=True), deadline)
             small = smaller if smaller is small or self.stack_of(smaller) == self.stack_of(small) else small
-        if (inner := self._in_the_slow_operation(small)) is not small:
+        if (inner := self.in_the_slow_operation(small)) is not small:
             return self.smallest(inner, deadline)
         plainer = map(self._keeping(small), self._plainer(small.family))
         return next(filter(None, plainer), small), finished
 
-    def _in_the_slow_operation(self, symptom: Symptom) -> Symptom:
+    def in_the_slow_operation(self, symptom: Symptom) -> Symptom:
         """An intersection and `morespecific` both start with `<:` each way, and that may be where the time goes."""
         family = replace(symptom.family, operation=SUBTYPE, witness=None)
         if symptom.kind != TIMEOUT or symptom.family.operation not in (INTERSECT, SPECIFICITY):

@@ -77,9 +77,9 @@ class _Builder:
             tree = self.around(tree, indexed, variables)
         return tree
 
-    def sized(self) -> Node:
+    def sized(self, more_towers: int = 0) -> Node:
         """Something that grows: a row, a wide union, a tower, or a chain of bounds."""
-        kind = self.one_of(["row", "row", "tower", "row", "union", "tower", "chain"])
+        kind = self.one_of(["row", "row", "tower", "row", "union", "tower", "chain", *["tower"] * more_towers])
         depth = self.one_of([1, 1, 2, 0, 2])
         if kind == "tower":
             step = HOLE
@@ -229,13 +229,15 @@ def _with_late_conflict(builder: _Builder, left: Node, right: Node) -> tuple[Nod
 def growing(draw: st.DrawFn, operation: str) -> Family:
     """A family in which an engine may have exponential work to do."""
     ours, theirs = _Builder(draw, "PQT"), _Builder(draw, "XYS")
-    body = ours.in_context(ours.sized())
+    # Specificity passes along a row once, so it is depth that makes it work.
+    body = ours.in_context(ours.sized(more_towers=14 * (operation == SPECIFICITY)))
     if operation == DISPATCH:
         call = body if body.head == "Tuple" else node("Tuple", body)
         rows = [theirs.edited(theirs.renamed(call, ours), 5) for _ in range(4)]
         signatures = [theirs.bound(row) for row in rows if row.head == "Tuple"]
         return Family(DISPATCH, ours.bound(call), node("Methods", *signatures))
-    rate = ours.one_of([4, 3, 6])
+    # Many edits make `<:` slow, which comes first in specificity and would hide it.
+    rate = ours.one_of([4, 3, 6]) * (4 if operation == SPECIFICITY else 1)
     left, right = body, theirs.edited(theirs.renamed(body, ours), rate)
     theirs.inherit_chain(ours)
     if operation == INTERSECT and ours.chance(2):

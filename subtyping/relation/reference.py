@@ -132,7 +132,9 @@ class Reference(Meter):
         """Inside a parameter, a bound or a Vararg, one environment must serve all members."""
         if left is right:
             yield environment
-        elif (left.flags | right.flags) & UNKNOWN:
+        elif _is_flexible(right) and _is_invariant(right) and not _has_unknown(left):
+            yield from self.below(left, right, place, environment)  # its value is above each member if above the whole
+        elif _has_unknown(left, right):
             goals = (partial(self.below, member, right, place) for member in self.members(left, place, right))
             yield from all_of(goals, environment)
         elif self.holds(left, right):
@@ -198,7 +200,8 @@ class Reference(Meter):
                 *pair,
                 place._replace(path=(*place.path, position)),
             )
-            for position, pair in enumerate(alignment.fixed)
+            # An element with no variable to choose goes first, since no other choice can save it.
+            for position, pair in sorted(enumerate(alignment.fixed), key=lambda item: _has_unknown(*item[1]))
         ]
         inside = Place(place.level + 1, (*place.path, "tail"), place.varargs | 2 << place.level)
         goals += [partial(self.every_member, *pair, inside) for pair in alignment.repeated]
@@ -278,6 +281,14 @@ def _element_at(term: Term | None, position: int) -> Term | None:
     if type(term) is not Tuple:
         return None
     return term.elements[position] if position < len(term.elements) else term.tail
+
+
+def _has_unknown(*terms: Term) -> bool:
+    return any(term.flags & UNKNOWN for term in terms)
+
+
+def _is_invariant(term: Term) -> bool:
+    return type(term) is Var and term.usage == Usage.INVARIANT
 
 
 def _is_flexible(term: Term) -> bool:
