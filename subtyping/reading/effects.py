@@ -34,6 +34,7 @@ _INTO_THE_RUNTIME: Final = re.compile(r'[":]jl_(?!generating_output|array|value_
 _REMARKS: Final = re.compile(
     r'#=.*?=#|#[^\n]*|"""(?:[^$\\]|\\.)*?"""|"(?:[^"$\\]|\\.)*"|' + r"'(?:\\.|[^'\\])'", re.DOTALL
 )
+_ASKING: Final = frozenset(["isdefined", "isdefinedglobal", "nameof", "using", "import", "export", "module"])
 _ONLY_ASKED: Final = re.compile(
     r"\b(?:isdefined|isdefinedglobal|nameof)\( *\w+|^ *(?:using|import|export|module) .*", re.MULTILINE
 )
@@ -81,10 +82,19 @@ def _is_private(path: tuple[str, ...]) -> bool:
     return entries is not None and not any(visibility > 1 or path[-1][0].isupper() for _, visibility, _ in entries)
 
 
+def _holds_module(code: str, modules: set[str]) -> bool:
+    """As a value, as the owner of a name that is assigned, or by way of a private function."""
+    for dotted, after in set(_DOTTED.findall(normal_name(code))) if modules else ():
+        path = tuple(dotted.split("."))
+        if path[0] in modules and not after.startswith(".") and (after or path[-1] in modules or _is_private(path)):
+            return True
+    return False
+
+
 class Bodies:
-    def __init__(self, is_module: Callable[[str], bool]) -> None:
+    def __init__(self, modules_among: Callable[[frozenset[str]], set[str]]) -> None:
         self.macros: set[str] = set()
-        self._is_module = is_module
+        self._modules_among = modules_among
         # A program that runs no code never has a body split into words.
         self._unread: dict[_Body, None] = {}
         self._callers: defaultdict[str, set[str]] = defaultdict(set)
@@ -113,23 +123,16 @@ class Bodies:
 
     def _of_code(self, code: str, captured: frozenset[str]) -> Effect:
         evaluates = bool(_INTO_THE_RUNTIME.search(code))
-        code = _ONLY_ASKED.sub("", _REMARKS.sub(" ", code))
-        words, holds_module = words_of(code), self._holds_module(code)
+        words = words_of(code := _REMARKS.sub(" ", code))
+        if not words.isdisjoint(_ASKING):
+            words = words_of(code := _ONLY_ASKED.sub("", code))
+        holds_module = _holds_module(code, self._modules_among(words))
         evaluates |= not words.isdisjoint(_EVALUATING) or (holds_module and not words.isdisjoint(_FETCHING))
         is_unknown = holds_module or not words.isdisjoint(_FINDING_MODULES)
         is_unknown |= not all(name in HARMLESS or name in self.macros for name in _MACRO.findall(code))
         assigned = words if "global" in words or evaluates else captured
         declared = frozenset(_DECLARED.findall(code) if evaluates else ())
         return Effect(assigned, declared, changes_any_method=evaluates, changes_any_variable=is_unknown or evaluates)
-
-    def _holds_module(self, code: str) -> bool:
-        """As a value, as the owner of a name that is assigned, or by way of a private function."""
-        for dotted, after in set(_DOTTED.findall(code)):
-            path = tuple(dotted.split("."))
-            if self._is_module(path[0]) and not after.startswith("."):
-                if after or self._is_module(path[-1]) or _is_private(path):
-                    return True
-        return False
 
     def _of_macro(self, body: str) -> Effect:
         """What it does as it expands, and what the code that it gives may do."""

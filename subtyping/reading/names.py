@@ -80,8 +80,9 @@ class Names:
     def of_base(self, name: str) -> Known:
         return self.member(_BASE, name)
 
-    def is_module(self, name: str) -> bool:
-        return name in ("Main", *_ROOTS) or any(isinstance(module.names.get(name), Module) for module in self._modules)
+    def modules_among(self, words: Set[str]) -> set[str]:
+        own = {w for module in self._modules for w in module.names.keys() & words if type(module.names[w]) is Module}
+        return own | ({"Main", *_ROOTS} & words)
 
     def is_defined(self, module: Module, name: str | None) -> bool:
         """Julia's `isdefined`. Of the program's own modules we know what they have, and not what they lack."""

@@ -39,7 +39,7 @@ class Reader(ABC):
         self.universe, self.origin, self.is_declaring = universe, scope_of(origin or universe), origin is not None
         self.names, self.functions = Names(scope_of(universe)), Functions(universe)
         self.questions, self.literals = Questions(universe, budget), Literals(self.names)
-        self.bodies = Bodies(self.names.is_module)
+        self.bodies = Bodies(self.names.modules_among)
         self.source = Source(b"")
         self.outcomes: list[tuple[int, Outcome]] = []  # each with its line
         self.fields: dict[Head, list[object]] = {}  # what tells a repeated declaration from a new one
