@@ -16,8 +16,9 @@ _SCRIPTS: Final = {
     "compiling": "for i in 1:650; @eval (x -> sum(map(y -> y + $i, x)))([1.0]); end",
     "quick queries": """
         variables = [TypeVar(Symbol(:S, i)) for i in 1:11]
-        pair = Any[NTuple{11,Union{Int,Nothing}}, foldr(UnionAll, variables; init=Tuple{[Union{v,Nothing} for v in
-        variables]...})] for _ in 1:1_200; global answer = pair[1] <: pair[2]; end""",
+        right = foldr(UnionAll, variables; init = Tuple{[Union{v,Nothing} for v in variables]...})
+        pair = Any[NTuple{11,Union{Int,Nothing}}, right]
+        for _ in 1:1_200; global answer = pair[1] <: pair[2]; end""",
 }
 
 

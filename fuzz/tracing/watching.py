@@ -25,7 +25,7 @@ from .traced import Traced
 _FIRST_PAUSE: Final = 0.3
 _SHORTEST_PAUSE: Final = 0.05
 # A look stops a thread. The pause after it is this many times as long, which bounds what tracing costs.
-_PAUSE_PER_LOOK: Final = 8
+_PAUSE_PER_LOOK: Final = 10
 _LONGEST_PAUSE: Final = 1.0
 _TICK_SECONDS: Final = 0.05
 # Julia stops its threads for the collector by a fault on a page that it has locked. This is that kind of fault.
@@ -169,9 +169,13 @@ class Watch:
         return stood
 
     def _look_at(self, process: psutil.Process, thread: int, number: str, seconds: float) -> float:
+        began = time.monotonic()
         self._debugger.pause(number)
         self._check_for_fault(number)
-        heap, began = self.heap(process.pid, number), time.monotonic()
+        if process.pid not in self._heaps:  # the symbols are read only once, so that sets no pace
+            self.heap(process.pid, number)
+            began = time.monotonic()
+        heap = self.heap(process.pid, number)
         stack = unwinding.stack_of(self._debugger, process.pid, number)
         activity = activity_of(stack.calls)
         is_asking = activity == TYPES or any(call.function in ENTRIES for call in stack.calls)
