@@ -15,6 +15,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "julia" in item.fixturenames:
+            item.add_marker("real_julia")
+
+
 @pytest.fixture(autouse=True)
 def cold_caches():
     """Counts of steps depend on what the memo holds."""
@@ -43,11 +50,16 @@ def least_tuning(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def julia_lts():
+def julia_lts(julia):
     """The path of a real Julia 1.10, where `.ci/run` has put one."""
     if not (found := ROOT / ".julia-env/1.10.4/bin/julia").exists():
         pytest.skip("needs the Julia 1.10.4 that .ci/run installs")
     return str(found)
+
+
+@pytest.fixture(params=["1.12", "1.10"])
+def each_julia(request, julia):
+    return julia if request.param == "1.12" else request.getfixturevalue("julia_lts")
 
 
 @pytest.fixture

@@ -48,11 +48,10 @@ safe(::Nothing; k = 1) = 0
 end"""
 
 
-@pytest.mark.parametrize("version", ["julia", "julia_lts"])
-def test_reports_are_on_what_the_author_wrote(audit, tmp_path, request, version):
+def test_reports_are_on_what_the_author_wrote(audit, tmp_path, each_julia):
     """Only a convention narrows a signature, a keyword body is its method's, and Julia's names are short."""
     (tmp_path / "Slips.jl").write_text(SLIPS)
-    found = audit(tmp_path / "Slips.jl", "--julia", request.getfixturevalue(version))
+    found = audit(tmp_path / "Slips.jl", "--julia", each_julia)
     assert {entry["narrow_to"] for entry in found["ambiguities"]} == {None, "Base.show(::IO, ::Slips.Tag)"}
     assert all(entry["confirmed"] for entry in found["ambiguities"] if entry["first"]["line"] == 5)
     assert [entry["example"] for entry in found["undefined_parameters"]] == ["Tuple{typeof(Slips.solve), Nothing}"]

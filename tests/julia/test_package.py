@@ -11,16 +11,11 @@ from subtyping.julia.installation import IMPORT_PKG
 PACKAGE = ROOT / "subtyping/julia/Subtyping"
 
 
-@pytest.fixture(params=["julia", "julia_lts"])
-def program(request):
-    return request.getfixturevalue(request.param)
-
-
 @pytest.fixture
-def with_package(program):
+def with_package(each_julia):
     def run(*arguments, **options):
         return run_python(
-            "-m", "subtyping", "julia", f"--julia={program}", "--", "--startup-file=no", *arguments, **options
+            "-m", "subtyping", "julia", f"--julia={each_julia}", "--", "--startup-file=no", *arguments, **options
         )
 
     return run
@@ -43,8 +38,8 @@ def test_the_active_project_stays_as_it_is(with_package):
     assert "environments" in result.stdout
 
 
-def test_it_installs_with_no_registry(program, offline, tmp_path):
-    options = f"--julia={program}", f"--project={tmp_path}", "--install"
+def test_it_installs_with_no_registry(each_julia, offline, tmp_path):
+    options = f"--julia={each_julia}", f"--project={tmp_path}", "--install"
     (tmp_path / "Project.toml").touch()
     result = run_python("-m", "subtyping", "julia", *options, env=offline | {"JULIA_PKG_PRECOMPILE_AUTO": "0"})
     assert result.returncode == 0, result.stderr
