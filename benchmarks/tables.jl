@@ -1,6 +1,6 @@
 # Prints a package's signatures with those that overlap them, and then takes requests.
 include("timing.jl")
-include("../subtyping/julia/declarations.jl")
+include("../subtyping/julia/Subtyping/src/writing.jl")
 using Random
 
 const MOST_PAIRS = 10_000

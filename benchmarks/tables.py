@@ -16,7 +16,10 @@ def run(julia: str, packages: list[str]) -> None:
         command = [julia, "--startup-file=no", str(HERE / "tables.jl"), package]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as peer:
             assert peer.stdout is not None
-            declarations, texts = (peer.stdout.readline().strip().split("\t") for _ in range(2))
+            lines = [peer.stdout.readline() for _ in range(2)]
+            if not all(lines):
+                raise subprocess.CalledProcessError(peer.wait(), command)
+            declarations, texts = (line.strip().split("\t") for line in lines)
             if len(texts) < 2:
                 print("  has no method that overlaps another")
                 continue
