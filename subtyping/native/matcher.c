@@ -433,9 +433,11 @@ static Verdict below_by_shape(Match *match, Ref left, Path path, Ref right) {
         return enter(query, &left, false, path == INNER) ? below(match, left, path, right) : ASK;
     if (is(right.term, UNION)) return is(left.term, VALUE) ? ASK : choose(match, left, path, right);
     if (rigid) return may_hide_variable(right.term) ? ASK : below(match, upper_of(rigid), path, right);
-    if (is_kind(left.term) && GET(right.term, F_HEAD) == terms.type_head &&
-        is(AT(GET(core(right.term), F_PARTS), 0), BOUND)) {
-        return below(match, (Ref){GET(terms.type_head, F_WRAPPER), NULL}, path, right);
+    if (is_kind(left.term) && GET(right.term, F_HEAD) == terms.type_head) {
+        /* Not for `Type{Union{T,S}}`: all types are below that one, and yet Julia puts no kind below it. */
+        PyObject *named = AT(GET(core(right.term), F_PARTS), 0);
+        if (is(named, BOUND) || is(named, DATA))
+            return below(match, (Ref){GET(terms.type_head, F_WRAPPER), NULL}, path, right);
     }
     if (is(right.term, WHERE)) {
         /* This variable would have to be chosen anew for each member of the left. */

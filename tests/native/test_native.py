@@ -87,6 +87,12 @@ def test_it_decides_unions_in_the_bounds_of_parameters(left, right, expected):
 
 
 @built
+def test_it_decides_a_kind_against_the_types_of_one_name():
+    pair = parse("Tuple{DataType}"), parse("Tuple{Type{Dict{K,V}}} where {K,V}")
+    assert native.decide(*pair) is False and check(*pair)
+
+
+@built
 def test_it_intersects_nearly_all_real_signatures_as_python_does(ordinary):
     found = {pair: native.meet(*pair) for pair in ordinary["intersect"]}
     assert [pair for pair, term in found.items() if term and term is not intersect(*pair, budget=Budget())] == []
