@@ -29,7 +29,8 @@ class Vararg(NamedTuple):
 
 
 def check_length(length: Term) -> None:
-    if length.variables:
+    """`Ref{T}` is no length, whatever `T` becomes."""
+    if length.variables and type(intern.core(length)) not in (Data, Tuple):
         return
     if type(length) is not Value or type(length.python) is not int:
         raise InvalidType(f"the length of a Vararg must be an Int, not {length}")

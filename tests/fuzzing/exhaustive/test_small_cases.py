@@ -53,6 +53,7 @@ def test_subtyping(left, right, expected):
         a_value_as_an_element=("Tuple{T,Vararg{T}} where T", "Tuple{1,Vararg{Any}}", "Tuple{1}"),
         outside_a_declared_bound=("Cage{Cage{T}} where T", "Holder{Cage{Cat}}", "Union{}"),
         outside_a_linked_bound=("Pen{T,Any} where T", "Pen{Cat,T} where T", "Union{}"),
+        a_length_that_is_a_type=("Tuple{Box{N},Vararg{Cat,N}} where N", "Tuple{Box{Box{T}},Vararg} where T", "Union{}"),
     ),
 )
 def test_an_intersection_reads_back_and_keeps_its_value(left, right, value, budget):
@@ -60,6 +61,12 @@ def test_an_intersection_reads_back_and_keeps_its_value(left, right, value, budg
     result = intersect(left, right, budget=budget)
     assert is_subtype(value, left) and is_subtype(value, right) and is_subtype(value, result)
     assert parse(str(result)) is result and (result is BOTTOM) == (value is BOTTOM)
+
+
+@pytest.mark.parametrize("length", ["Box{T}", "Tuple{T}", "Box{<:T}"])
+def test_a_type_is_no_length_though_it_has_a_variable(length):
+    with pytest.raises(InvalidType, match="the length of a Vararg must be an Int"):
+        parse(f"NTuple{{{length}, Cat}} where T")
 
 
 def test_exactness_does_not_rest_on_a_loophole():
