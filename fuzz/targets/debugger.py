@@ -59,7 +59,9 @@ def gdb_command() -> list[str]:
     program = shutil.which("gdb")
     if program is None:
         raise UsageError("there is no `gdb` on PATH; install it, as with `apt-get install gdb` or `dnf install gdb`")
-    return [program, "--nx", "--quiet", "--interpreter=mi", "-iex", "set confirm off"]
+    # On a fault of its own, gdb would lift the limit on core files and write its memory into the user's folder.
+    settings = "set confirm off", "maint set internal-error corefile no", "maint set internal-warning corefile no"
+    return [program, "--nx", "--quiet", "--interpreter=mi", *[word for each in settings for word in ("-iex", each)]]
 
 
 @contextlib.contextmanager

@@ -18,6 +18,7 @@ from fuzz.queries.families import DECLARATIONS
 from fuzz.queries.folding import rolled
 from fuzz.queries.shapes import fingerprint
 from fuzz.results import corpus
+from fuzz.targets.debugger import gdb_command
 from fuzz.tracing.commands import sorted_out
 
 TRACE = "-m", "fuzz", "trace"
@@ -229,3 +230,10 @@ def test_whose_each_argument_is(words, parts):
 def test_towers_that_differ_by_a_constant_keep_that_difference():
     original = family("nest(Box{<:_}, Box{<:Box{<:Cat}})", "nest(Box{<:_}, Animal)")
     assert original in rolled(original.fixed_at(12))
+
+
+@pytest.mark.parametrize("fault", ["internal-error", "internal-warning"])
+def test_a_fault_of_gdb_leaves_no_core_file(gdb, tmp_path, fault):
+    result = subprocess.run(gdb_command(), input=f"maint {fault} planted\n".encode(), cwd=tmp_path, capture_output=True)
+    assert b"planted" in result.stdout and result.returncode != -signal.SIGABRT
+    assert not list(tmp_path.iterdir())
