@@ -34,9 +34,12 @@ _INTO_THE_RUNTIME: Final = re.compile(r'[":]jl_(?!generating_output|array|value_
 _REMARKS: Final = re.compile(
     r'#=.*?=#|#[^\n]*|"""(?:[^$\\]|\\.)*?"""|"(?:[^"$\\]|\\.)*"|' + r"'(?:\\.|[^'\\])'", re.DOTALL
 )
-_ASKING: Final = frozenset(["isdefined", "isdefinedglobal", "nameof", "using", "import", "export", "module"])
+# These name a module and cannot change it, as in `isdefined(Main, :x)` and `using Base`.
+_ASKING_CALLS: Final = "isdefined", "isdefinedglobal", "nameof"
+_ASKING_STATEMENTS: Final = "using", "import", "export", "module"
+_ASKING: Final = frozenset(_ASKING_CALLS + _ASKING_STATEMENTS)
 _ONLY_ASKED: Final = re.compile(
-    r"\b(?:isdefined|isdefinedglobal|nameof)\( *\w+|^ *(?:using|import|export|module) .*", re.MULTILINE
+    rf"\b(?:{'|'.join(_ASKING_CALLS)})\( *\w+|^ *(?:{'|'.join(_ASKING_STATEMENTS)}) .*", re.MULTILINE
 )
 _DOTTED: Final = re.compile(
     rf"(?<![\w.:@])((?:{PLAIN_NAME.pattern})(?:\.(?:{PLAIN_NAME.pattern}))*)(\.[:(@]| *[-+*/]?=(?![=>]))?"
