@@ -27,6 +27,8 @@ _SHORTEST_PAUSE: Final = 0.05
 # A look stops a thread. The pause after it is this many times as long, which bounds what tracing costs.
 _PAUSE_PER_LOOK: Final = 10
 _LONGEST_PAUSE: Final = 1.0
+# A thread may get little of the processor, so a query is followed for this many times `--after` by the clock.
+_PATIENCE: Final = 10
 _TICK_SECONDS: Final = 0.05
 # Julia stops its threads for the collector by a fault on a page that it has locked. This is that kind of fault.
 _NO_ACCESS: Final = 2
@@ -172,10 +174,10 @@ class Watch:
         began = time.monotonic()
         self._debugger.pause(number)
         self._check_for_fault(number)
-        if process.pid not in self._heaps:  # the symbols are read only once, so that sets no pace
-            self.heap(process.pid, number)
-            began = time.monotonic()
+        is_first_look = process.pid not in self._heaps
         heap = self.heap(process.pid, number)
+        if is_first_look:  # the symbols are read only once, so that sets no pace
+            began = time.monotonic()
         stack = unwinding.stack_of(self._debugger, process.pid, number)
         activity = activity_of(stack.calls)
         is_asking = activity == TYPES or any(call.function in ENTRIES for call in stack.calls)
@@ -191,7 +193,7 @@ class Watch:
     def _follow(self, process: psutil.Process, thread: int, number: str, frames: list[Frame]) -> None:
         """Counts the thread's own time, so that neither a busy machine nor gdb makes a query look slow."""
         began = _processor_times(process)[thread]
-        ends = min(self._deadline, time.monotonic() + _PAUSE_PER_LOOK * self._after)
+        ends = min(self._deadline, time.monotonic() + _PATIENCE * self._after)
         while query := _returning_frame(frames):
             self._debugger.finish(number, query)
             while not self._attend(_TICK_SECONDS, number):
